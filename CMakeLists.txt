@@ -39,6 +39,10 @@ if(PIXFEED_SANITIZE)
   add_link_options(${sanitize_flags})
 endif()
 
+# These let loops with square roots and choices be vectorised, and change no result.
+set_source_files_properties(src/ops/features/match_cpu.c src/ops/features/sift_cpu.c
+  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/*.cu)
 if(PIXFEED_FUZZ)
@@ -50,6 +54,10 @@ endif()
 include(cmake/codecs.cmake)
 target_compile_definitions(pixfeed_flags INTERFACE ${codec_definitions})
 pixfeed_embed_kernels(embedded_kernels ${kernel_sources})
+
+# Nothing reads the floating-point flags, and minding them keeps loops with choices from vectorising.
+file(GLOB choosing_sources src/ops/convert/*.c src/ops/format/*.c src/ops/tone/*.c)
+set_source_files_properties(${choosing_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 add_library(pixfeed_objects OBJECT ${host_sources} ${embedded_kernels})
 target_link_libraries(pixfeed_objects PRIVATE pixfeed_flags)

@@ -12,6 +12,8 @@ target_include_directories(standin_cuda PRIVATE ../include ../src)
 target_include_directories(standin_cuda SYSTEM PRIVATE ${PIXFEED_CUDA_INCLUDES})
 target_compile_options(standin_cuda PRIVATE -ffp-contract=off -fno-strict-aliasing -Wall -Wextra
   -Wno-unknown-pragmas -Wno-unused-function $<$<BOOL:${PIXFEED_WERROR}>:-Werror>)
+# The kernels' requests to unroll are for nvcc, and Clang warns of those that it cannot meet.
+target_compile_options(standin_cuda PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 # The driver runs one fiber at a time under one lock, so ThreadSanitizer has nothing to find in it.
 if(PIXFEED_SANITIZE AND NOT PIXFEED_SANITIZE STREQUAL "thread")
   target_compile_options(standin_cuda PRIVATE ${sanitize_flags} -g -O1)

@@ -75,6 +75,20 @@ to the new name. Both names together are a `TypeError`. |
 
 You can also add [operators of your own](custom-operators.md).
 
+## Operators on whole batches
+
+An operator that lists inputs takes several, or gives something other than one image. It runs at
+once or in [a pipeline](pipelines.md), but is no step of a transform, and has no `out=`. In C,
+`pxf_op_run` and `pxf_graph_add` take its inputs in the listed order. In Python the optional ones
+are keywords, and several outputs come as a named tuple. `draw_bounding_boxes`,
+`draw_segmentation_masks` and `min_max_loc` take by position what torchvision or OpenCV does.
+
+An input with one sample serves every sample. An input of arrays is one sample's array, a list of
+those, an array with one dimension more, or a `Batch`. It may be written as lists, with a text for a
+row of UTF-8 bytes, and it is moved to the first input's device.
+
+## The operators
+
 """
 
 
@@ -100,6 +114,8 @@ def annotation(parameter: Parameter) -> str:
             types.append(f"{'_Rows' if parameter.max_count else '_Each'}[{number}]")
         elif parameter.max_count:
             types += [f"Sequence[{number}]", "_Array"]
+        if parameter.name in ("matrix", "kernel"):
+            types = ["Sequence[Any]", "_Array", "Node"]
     return " | ".join(types if parameter.required or types == ["object"] else [*types, "None"])
 
 
@@ -109,20 +125,24 @@ def literal(value: Any) -> str:
 
 def stub_function(operator: Operator) -> str:
     first = operator.input_name
-    parameters = "    transforms: Sequence[Callable[[Any], Any]],\n" if operator.has_steps else ""
-    parameters += "".join(
-        f"    {p.name}: {annotation(p)}{'' if p.required else f' = {literal(p.default)}'},\n"
-        for p in operator.parameters
-    )
     inputs = _functions.input_names(operator) if operator.needs_graph else ()
-    parameters += "" if "*inputs" in inputs else "    *,\n"
+    forms = {"transforms": "Sequence[Callable[[Any], Any]],"}
+    for p in operator.parameters:
+        forms[p.name] = f"{annotation(p)}{'' if p.required else f' = {literal(p.default)}'},"
     for name, default in _functions.keywords(operator).items():
-        parameters += f"    {name}: {'Any' if default is None else 'bool'} = {default},\n"
+        forms[name] = f"{'Any' if default is None else 'bool'} = {default},"
     for name, new_name in operator.former_arguments:
-        parameters += f"    {name}: Any = None,  # {_arguments.former_help(new_name)}\n"
+        forms[name] = f"Any = None,  # {_arguments.former_help(new_name)}"
+    signature = inspect.signature(getattr(ops, operator.name))
+    parameters, has_star = "", "*inputs" in inputs
+    for own in list(signature.parameters.values())[len(inputs) if operator.needs_graph else 1 :]:
+        if own.kind is own.KEYWORD_ONLY and not has_star:
+            parameters, has_star = parameters + "    *,\n", True
+        parameters += f"    {own.name}: {forms[own.name]}\n"
     if operator.needs_graph:
         leading = "".join(f"    {name}: object,\n" for name in inputs)
-        return f"def {operator.name}(\n{leading}{parameters}) -> GraphNode: ...\n"
+        result = "Any" if operator.inputs else "GraphNode"
+        return f"def {operator.name}(\n{leading}{parameters}) -> {result}: ...\n"
     # These give a tuple.
     if operator.name == "views" or operator.has_special("view"):
         return f"def {operator.name}(\n    {first}: object,\n{parameters}) -> Any: ...\n"
@@ -159,14 +179,23 @@ def table_row(*cells: str) -> str:
 
 def page_section(operator: Operator) -> str:
     notes = [operator.help, *(f"In Python it is also `{name}`." for name in aliases(operator))]
-    if operator.needs_graph:
+    if operator.outputs:
+        notes.append(f"Its outputs are {', '.join(f'`{name}`' for name in operator.outputs)}.")
+    if operator.inputs:
+        notes.append("It [takes whole batches](#operators-on-whole-batches).")
+    elif operator.needs_graph:
         notes.append("It is for [pipelines](pipelines.md).")
     if operator.random:
         notes.append("Its draws depend only on the seed, the epoch and the sample.")
-    text = f"\n## {operator.name}\n\n{textwrap.fill(' '.join(notes), WIDTH)}\n"
-    if operator.parameters or operator.former_arguments:
+    filled = textwrap.fill(" ".join(notes), WIDTH, break_on_hyphens=False)  # links have hyphens
+    text = f"\n## {operator.name}\n\n{filled}\n"
+    if operator.inputs or operator.parameters or operator.former_arguments:
         text += "\n" + table_row("argument", "values", "default", "meaning")
         text += table_row(*["---"] * 4)
+    for own in operator.inputs:
+        kind = f"input: {own.array_ndim}-D arrays" if own.array_ndim else "input: images"
+        is_optional = own.name in _functions.optional_inputs(operator)
+        text += table_row(f"`{own.name}`", kind, "`None`" if is_optional else "required", own.help)
     for p in operator.parameters:
         default = "required" if p.required else f"`{literal(p.default)}`"
         text += table_row(f"`{p.name}`", values(p), default, p.help)

@@ -42,7 +42,7 @@ typedef struct pxf_tensor {
 typedef enum pxf_route {
     PXF_ROUTE_NONE = 0, /* it was not, or it failed */
     PXF_ROUTE_GPU = 1,
-    PXF_ROUTE_CPU = 2, /* the CPU was the device asked for */
+    PXF_ROUTE_CPU = 2, /* the CPU was the device asked for, or the quicker for a lone file */
     /* Decoded on the CPU and uploaded, because: */
     PXF_ROUTE_CPU_UNSUPPORTED = 3, /* the kernels do not take this kind of file */
     PXF_ROUTE_CPU_DAMAGED = 4,     /* its entropy-coded data breaks the format */

@@ -31,10 +31,12 @@ typedef struct pxf_encode_options {
 /* A file's bytes for each sample of a batch. */
 typedef struct pxf_encoded_batch pxf_encoded_batch;
 
-/* Encodes the samples in parallel on the CPU, after downloading them if they are on a GPU. `format`
- * is "jpeg" (or "jpg"), "png" or "webp", in any letter case. Samples have any layout and strides,
- * and 1 to 4 channels: grey, grey and alpha, RGB or RGBA. JPEG has no alpha. They are uint8, or for
- * PNG also uint16. If a sample failed earlier, the call fails with its status. */
+/* A GPU encodes its own samples as baseline JPEG, to the same bytes as the CPU. For other files
+ * they are downloaded, and encoded in parallel on the CPU.
+ *
+ * `format` is "jpeg" (or "jpg"), "png" or "webp", in any letter case. Samples have any layout and
+ * strides, and 1 to 4 channels: grey, grey and alpha, RGB or RGBA. JPEG has no alpha. They are
+ * uint8, or for PNG also uint16. If a sample failed earlier, the call fails with its status. */
 PXF_API pxf_status pxf_encode(pxf_batch *images, const char *format,
                               const pxf_encode_options *options, pxf_encoded_batch **encoded);
 

@@ -38,9 +38,13 @@ typedef struct pxf_node_options {
 /* clang-format on */
 
 /* Any operator but `views`. Its per-sample arguments may come from other nodes (PXF_FROM_NODE). Its
- * draws are numbered by the random operators that were added before it. */
+ * draws are numbered by the random operators that were added before it. If it has several outputs,
+ * `node` is the first, and the others have the ids that follow. */
 PXF_API pxf_status pxf_graph_add(pxf_graph *graph, const pxf_step *step,
                                  const pxf_node_options *options, pxf_node_id *node);
+
+/* How many outputs the node has that `node` is one of; 0 if there is no such node. */
+PXF_API size_t pxf_graph_node_outputs(const pxf_graph *graph, pxf_node_id node);
 
 /* Decodes its input: files, or samples of bytes. `decode` may be NULL, and its device is not used.
  * With PXF_ON_ERROR_SKIP, a bad sample is left out of every output of the pipeline. */

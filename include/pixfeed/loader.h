@@ -28,7 +28,9 @@ typedef struct pxf_loader_options {
     pxf_decode_options decode; /* the device, among other things */
     uint64_t seed;
     int32_t batch_size; /* default 1 */
-    int32_t threads;    /* default: the usable cores; for a GPU, 3/4 of them and at most 16 */
+    /* Default: the usable cores. For a GPU, 3/4 of them and at most 16, and up to 16 of the rest
+     * while files that the CPU must decode hold the loader up. */
+    int32_t threads;
     int32_t prefetch;   /* batches in flight; default 6 on a GPU and 3 on the CPU */
     int32_t rank;       /* this loader takes every world_size-th sample of the epoch's order */
     int32_t world_size; /* default 1 */

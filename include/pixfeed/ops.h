@@ -86,6 +86,14 @@ typedef struct pxf_former_arg {
     uint64_t reserved[2];
 } pxf_former_arg;
 
+/* What one of an operator's input batches holds. */
+typedef struct pxf_input_info {
+    const char *name;
+    const char *help;
+    int32_t array_ndim; /* 0 for images; else each sample is an array of this many dimensions */
+    uint64_t reserved[2];
+} pxf_input_info;
+
 /* Only the library makes these, so they may grow at the end. */
 typedef struct pxf_op_info {
     const char *name;
@@ -93,12 +101,18 @@ typedef struct pxf_op_info {
     size_t arg_count;
     bool random;    /* whether it draws random numbers for each sample */
     bool has_steps; /* whether it takes inner steps */
-    /* It runs only in a graph, on any tensors. Every other operator has one input, of images. */
+    /* It is no step of a transform: it runs in a graph, or by pxf_op_run if it has `inputs`. Every
+     * other operator has one input and one output, of images. */
     bool needs_graph;
     int32_t min_inputs, max_inputs; /* if it needs a graph */
     const pxf_former_arg *former_args;
     size_t former_arg_count;
     bool is_custom; /* it was registered at run time (custom.h) */
+    /* NULL, or max_inputs entries, of which those past min_inputs may be left out. An operator that
+     * takes any number of one kind has a single entry, whose name starts with "*". */
+    const pxf_input_info *inputs;
+    /* NULL for one output; else their names, ending with NULL. Arguments may leave out the last. */
+    const char *const *outputs;
 } pxf_op_info;
 
 /* The registry's entries, which are constant and only ever added at the end. Both return NULL past

@@ -44,6 +44,13 @@ typedef struct pxf_run_options {
 PXF_API pxf_status pxf_transform_apply(const pxf_transform *transform, pxf_batch *input,
                                        const pxf_run_options *options, pxf_batch **output);
 
+/* Runs an operator that declares `inputs` (ops.h) on batches that live on one device, as
+ * pxf_transform_apply would. An input with one sample serves every sample. `outputs` has room for
+ * all that the operator names, and those that it does not make are set to NULL. An operator whose
+ * result's size depends on the values, such as nms, waits for the GPU. */
+PXF_API pxf_status pxf_op_run(const pxf_step *step, pxf_batch *const *inputs, size_t input_count,
+                              const pxf_run_options *options, pxf_batch **outputs);
+
 /* Decodes the sources, only as far as the transform needs, and runs it. The batch is complete on
  * return, for every stream. */
 PXF_API pxf_status pxf_transform_decode(const pxf_transform *transform, const pxf_source *sources,

@@ -34,6 +34,7 @@ extern PyMethodDef shard_methods[];
 extern PyMethodDef tfrecord_methods[];
 extern PyMethodDef webdataset_methods[];
 extern PyMethodDef sequence_methods[];
+extern PyMethodDef video_methods[];
 
 /* A new exception object for a failure. */
 PyObject *make_error(pxf_status status, const char *message, const char *source);

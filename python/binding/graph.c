@@ -94,6 +94,14 @@ FUNCTION(graph_add) {
     return result;
 }
 
+FUNCTION(graph_node_outputs) {
+    pxf_graph *graph = NULL;
+    pxf_node_id id = 0;
+    if (!PyArg_ParseTuple(args, "O&k", to_graph, &graph, &id))
+        return NULL;
+    return PyLong_FromSize_t(pxf_graph_node_outputs(graph, id));
+}
+
 FUNCTION(graph_add_decode) {
     pxf_graph *graph = NULL;
     pxf_decode_options decode;
@@ -167,8 +175,7 @@ FUNCTION(graph_add_function) {
 }
 
 PyMethodDef graph_methods[] = {
-    METHOD(graph_create),       METHOD(graph_add),
-    METHOD(graph_add_decode),   METHOD(graph_add_transfer),
-    METHOD(graph_add_where),    METHOD(graph_add_reader),
-    METHOD(graph_add_function), {NULL},
+    METHOD(graph_create),     METHOD(graph_add),          METHOD(graph_node_outputs),
+    METHOD(graph_add_decode), METHOD(graph_add_transfer), METHOD(graph_add_where),
+    METHOD(graph_add_reader), METHOD(graph_add_function), {NULL},
 };

@@ -1,5 +1,5 @@
 /* The loader. */
-#include "binding.h"
+#include "video.h"
 
 #include <string.h>
 
@@ -32,17 +32,18 @@ FUNCTION(loader_create) {
     pxf_transform *transform = NULL;
     pxf_loader_options options = {.seed = 0};
     pxf_mix_options mix;
+    pxf_clip_reader clip_reader;
     pxf_bucket buckets[PXF_MAX_BUCKETS] = {{0}};
     PyObject *bucket_tuple = NULL;
     const char *sizes = NULL;
     Py_ssize_t size_bytes = 0;
     int last_batch = 0, order = 0, reports = 0;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&kiiiiiiipO!z#O&", to_dataset, &dataset, to_transform,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&kiiiiiiipO!z#O&O&", to_dataset, &dataset, to_transform,
                           &transform, to_decode_options, &options.decode, to_mix_options, &mix,
                           &options.seed, &options.batch_size, &options.threads, &options.prefetch,
                           &options.rank, &options.world_size, &last_batch, &order, &reports,
                           &PyTuple_Type, &bucket_tuple, &sizes, &size_bytes, to_progress,
-                          &options.progress) ||
+                          &options.progress, to_clip_reader, &clip_reader) ||
         !read_buckets(bucket_tuple, buckets, &options.bucket_count))
         return NULL;
     if (sizes && (size_t)size_bytes != pxf_dataset_size(dataset) * 2 * sizeof(int32_t))
@@ -58,7 +59,8 @@ FUNCTION(loader_create) {
     options.image_sizes = (const int32_t *)sizes;
     pxf_loader *loader = NULL;
     pxf_status status = PXF_OK;
-    WITHOUT_GIL(status, pxf_loader_create(dataset, transform, &options, &loader));
+    WITHOUT_GIL(status,
+                pxf_loader_create_with_reader(dataset, transform, &options, clip_reader, &loader));
     if (status != PXF_OK)
         return PyErr_Occurred() ? NULL : raise_status(status);
     PyObject *capsule = PyCapsule_New(loader, LOADER, release_loader);

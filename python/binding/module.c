@@ -66,16 +66,40 @@ static PyObject *declared_text(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
 }
 
+static PyObject *text_list(const char *const *texts) {
+    PyObject *list = PyList_New(0);
+    for (; list && texts && *texts; texts++) {
+        PyObject *text = declared_text(*texts);
+        if (!text || PyList_Append(list, text) != 0)
+            Py_CLEAR(list);
+        Py_XDECREF(text);
+    }
+    return list;
+}
+
+static PyObject *declared_inputs(const pxf_op_info *op) {
+    const Py_ssize_t count = !op->inputs ? 0 : op->inputs->name[0] == '*' ? 1 : op->max_inputs;
+    PyObject *tuple = PyTuple_New(count);
+    for (Py_ssize_t i = 0; tuple && i < count; i++) {
+        const pxf_input_info *input = &op->inputs[i];
+        PyObject *own = Py_BuildValue("ssi", input->name, input->help, input->array_ndim);
+        if (!own || PyTuple_SetItem(tuple, i, own) != 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
 FUNCTION(op_at) {
     Py_ssize_t index = 0;
     if (!PyArg_ParseTuple(args, "n", &index))
         return NULL;
     const pxf_op_info *op = pxf_op_at((size_t)index);
-    return op ? Py_BuildValue("sNnNNNiiNN", op->name, declared_text(op->help),
+    return op ? Py_BuildValue("sNnNNNiiNNNN", op->name, declared_text(op->help),
                               (Py_ssize_t)op->arg_count, PyBool_FromLong(op->random),
                               PyBool_FromLong(op->has_steps), PyBool_FromLong(op->needs_graph),
                               op->min_inputs, op->max_inputs, former_args(op),
-                              PyBool_FromLong(op->is_custom))
+                              PyBool_FromLong(op->is_custom), declared_inputs(op),
+                              text_list(op->outputs))
               : Py_BuildValue("");
 }
 
@@ -96,17 +120,6 @@ FUNCTION(plugin_load) {
     return names;
 }
 
-static PyObject *choice_list(const char *const *choices) {
-    PyObject *list = PyList_New(0);
-    for (; list && choices && *choices; choices++) {
-        PyObject *choice = declared_text(*choices);
-        if (!choice || PyList_Append(list, choice) != 0)
-            Py_CLEAR(list);
-        Py_XDECREF(choice);
-    }
-    return list;
-}
-
 FUNCTION(op_arg_at) {
     Py_ssize_t op_index = 0, arg_index = 0;
     if (!PyArg_ParseTuple(args, "nn", &op_index, &arg_index))
@@ -116,7 +129,7 @@ FUNCTION(op_arg_at) {
         return PyErr_Format(PyExc_IndexError, "there is no such argument");
     return Py_BuildValue("sNiiiddNiii(dddd)", arg->name, declared_text(arg->help), (int)arg->type,
                          arg->min_count, arg->max_count, arg->min, arg->max,
-                         choice_list(arg->choices), (int)arg->required, (int)arg->per_sample,
+                         text_list(arg->choices), (int)arg->required, (int)arg->per_sample,
                          arg->default_count, arg->defaults[0], arg->defaults[1], arg->defaults[2],
                          arg->defaults[3]);
 }
@@ -129,11 +142,17 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "pixfeed._native"
                                         methods};
 
 static PyMethodDef *const method_tables[] = {
-    batch_methods,  call_methods,    collate_methods,  compiled_methods,  dataset_methods,
-    device_methods, dlpack_methods,  encode_methods,   folder_methods,    graph_methods,
-    loader_methods, mailbox_methods, pipeline_methods, report_methods,    sequence_methods,
-    shard_methods,  storage_methods, tfrecord_methods, transform_methods, webdataset_methods,
-    NULL,
+    batch_methods,      call_methods,
+    collate_methods,    compiled_methods,
+    dataset_methods,    device_methods,
+    dlpack_methods,     encode_methods,
+    folder_methods,     graph_methods,
+    loader_methods,     mailbox_methods,
+    pipeline_methods,   report_methods,
+    sequence_methods,   shard_methods,
+    storage_methods,    tfrecord_methods,
+    transform_methods,  video_methods,
+    webdataset_methods, NULL,
 };
 
 PyMODINIT_FUNC PyInit__native(void);

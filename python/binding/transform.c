@@ -175,6 +175,34 @@ FUNCTION(transform_apply) {
     return finish_reporting(&report, views_or_raise(status, views, pxf_transform_views(transform)));
 }
 
+enum {
+    MOST_OUTPUTS = 8,
+};
+
+FUNCTION(op_run) {
+    PyObject *described = NULL, *given = NULL;
+    pxf_run_options options;
+    pxf_batch *inputs[PXF_MAX_INPUTS], *outputs[MOST_OUTPUTS + 1] = {NULL};
+    if (!PyArg_ParseTuple(args, "OO!O&", &described, &PyTuple_Type, &given, to_run_options,
+                          &options))
+        return NULL;
+    /* The library refuses too many inputs before it reads any. */
+    const Py_ssize_t count = PyTuple_Size(given);
+    for (Py_ssize_t i = 0; i < count && i < PXF_MAX_INPUTS; i++)
+        if (!to_batch(PyTuple_GetItem(given, i), (void *)&inputs[i]))
+            return NULL;
+    pxf_step step = {.op = NULL};
+    pxf_status status = PXF_OK;
+    const bool read = read_step(described, &step);
+    if (read)
+        WITHOUT_GIL(status, pxf_op_run(&step, inputs, (size_t)count, &options, outputs));
+    free_step(&step);
+    size_t made = 0;
+    while (outputs[made])
+        made++;
+    return read ? views_or_raise(status, outputs, made) : NULL;
+}
+
 /* The caller frees them. */
 static pxf_source *read_sources(PyObject *tuple) {
     pxf_source *sources = calloc((size_t)PyTuple_Size(tuple) + 1, sizeof *sources);
@@ -271,8 +299,7 @@ FUNCTION(format_name) {
 }
 
 PyMethodDef transform_methods[] = {
-    METHOD(transform_create), METHOD(transform_apply),
-    METHOD(transform_decode), METHOD(transform_explain),
-    METHOD(batch_of_sources), METHOD(probe),
-    METHOD(format_name),      {NULL},
+    METHOD(transform_create),  METHOD(transform_apply),  METHOD(transform_decode),
+    METHOD(transform_explain), METHOD(batch_of_sources), METHOD(probe),
+    METHOD(format_name),       METHOD(op_run),           {NULL},
 };

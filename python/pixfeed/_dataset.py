@@ -6,7 +6,7 @@ import io
 import itertools
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from . import _calls, _errors, _native
@@ -39,6 +39,20 @@ def decode_value(value: _native.FieldValue) -> Any:
         return np.load(io.BytesIO(data), allow_pickle=False)
     array = np.frombuffer(data, _DTYPES[kind]).reshape(shape)
     return array.copy() if shape else array[()]
+
+
+class Clips:
+    """Clips of a dataset's videos, which a loader leaves to Python to decode."""
+
+    _videos: Dataset
+
+    def _handler(self, device: int, **decoding: Any) -> Callable[..., Any]:
+        """What answers a loader's calls, which python/binding/video.c describes."""
+        raise NotImplementedError
+
+    def _explain(self, plan: str) -> str:
+        """From the plan that a loader of images would have."""
+        raise NotImplementedError
 
 
 class Dataset:

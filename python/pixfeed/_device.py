@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -17,6 +18,9 @@ CPU = 0
 _AUTO = -1
 _LAST_ORDINAL = 1023
 _LARGEST_LIMIT = (1 << 63) - 1
+
+other_pools: list[Callable[[int], None]] = []
+"""Each frees what an optional part of the package keeps idle on a device."""
 
 
 def _active_torch_cuda() -> Any:
@@ -134,5 +138,8 @@ def set_memory_limit(limit: int | None, device: Device = "auto") -> None:
 
 
 def clear_pool(device: Device = "auto") -> None:
-    """Frees the device's idle memory, pinned too, for others to use."""
-    _native.device_clear_pool(parse(device))
+    """Frees the device's idle memory, pinned too, and its idle video decoders."""
+    number = parse(device)
+    for clear in other_pools:
+        clear(number)
+    _native.device_clear_pool(number)

@@ -7,11 +7,31 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _arguments, _device, _graph, _nodes, _registry, _run, _targets
+from . import (
+    _arguments,
+    _colors,
+    _device,
+    _graph,
+    _native,
+    _nodes,
+    _operands,
+    _outlines,
+    _registry,
+    _run,
+    _targets,
+)
 from ._graph import Node, Trace
 from ._tensor import Data
 
 _MOST_REMEMBERED = 64
+
+# Where a reference takes optional inputs by position: what follows the required ones there. All
+# else is then a keyword.
+_POSITIONS = {
+    "draw_bounding_boxes": ("labels", "colors", "fill", "width"),
+    "draw_segmentation_masks": ("alpha", "colors"),
+    "min_max_loc": ("mask",),
+}
 
 
 def _signature(operator: _registry.Operator) -> inspect.Signature:
@@ -29,20 +49,32 @@ def _signature(operator: _registry.Operator) -> inspect.Signature:
         parameters.append(inspect.Parameter(name, keyword, default=default))
     for name, _ in operator.former_arguments:
         parameters.append(inspect.Parameter(name, keyword, default=None))
+    if order := _POSITIONS.get(operator.name):
+        rest = {own.name: own for own in parameters[operator.min_inputs :]}
+        parameters[operator.min_inputs :] = [rest.pop(name).replace(kind=usual) for name in order]
+        parameters += [own.replace(kind=keyword) for own in rest.values()]
     return inspect.Signature(parameters)
 
 
 def keywords(operator: _registry.Operator) -> dict[str, Any]:
     """The arguments that no declaration has, with their defaults."""
     placing = {"device": None, "preserve": False}
+    if operator.inputs:
+        return dict.fromkeys((*optional_inputs(operator), "stream")) | placing
     return placing if operator.needs_graph else {"out": None, "stream": None, **placing}
 
 
 def input_names(operator: _registry.Operator) -> tuple[str, ...]:
     """For an operator that needs a graph. "*inputs" stands for a number of them that varies."""
+    if operator.inputs and operator.inputs[0].name[0] != "*":
+        return tuple(own.name for own in operator.inputs[: operator.min_inputs])
     if operator.min_inputs == operator.max_inputs <= 1:
         return ("inpt",) * operator.max_inputs
     return ("*inputs",)
+
+
+def optional_inputs(operator: _registry.Operator) -> list[str]:
+    return [own.name for own in operator.inputs[max(operator.min_inputs, 1) :]]
 
 
 def _leading_names(operator: _registry.Operator) -> tuple[str, ...]:
@@ -117,7 +149,7 @@ def _bind(
         hint = _arguments.hint(min(unknown), [*names, *keywords(operator)])
         raise TypeError(
             f"{operator.name}: there is no argument {min(unknown)!r}{hint}; "
-            f"it takes {', '.join(names)}"
+            f"it takes {', '.join((*names, *optional_inputs(operator)))}"
         )
     given = dict(zip(names, positional, strict=False), **named)
     if len(given) != len(positional) + len(named) or {*leading} - {*given}:
@@ -139,6 +171,68 @@ def _make_for_graphs(operator: _registry.Operator) -> Callable[..., Any]:
         inputs = positional if takes_any else [given.pop(name) for name in input_names(operator)]
         step = (operator.name, _nodes.pack_arguments(operator, given), ())
         return builder.add_step(step, inputs, device, preserve)
+
+    return function
+
+
+def _take_inputs(
+    operator: _registry.Operator, positional: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """Parts a call's inputs from its arguments."""
+    if input_names(operator) == ("*inputs",):
+        is_gathered = len(positional) == 1 and isinstance(positional[0], list | tuple)
+        return list(positional[0] if is_gathered else positional), _bind(operator, (), named)
+    if order := _POSITIONS.get(operator.name):
+        positional, rest = positional[: operator.min_inputs], positional[operator.min_inputs :]
+        if len(rest) > len(order) or named.keys() & order[: len(rest)]:
+            raise TypeError(
+                f"{operator.name}: arguments are repeated or too many; by position it takes "
+                f"{', '.join((*input_names(operator), *order))}"
+            )
+        named = dict(zip(order, rest, strict=False), **named)
+    optional = {name: named.pop(name, None) for name in optional_inputs(operator)}
+    given = _bind(operator, positional, named)
+    while optional and optional[next(reversed(optional))] is None:
+        optional.popitem()
+    for index, (name, value) in enumerate(optional.items(), operator.min_inputs):
+        if value is None and not operator.inputs[index].array_ndim:
+            raise TypeError(f"{operator.name}: {next(reversed(optional))} needs {name} as well")
+        if value is None:  # an empty array keeps the place of one that is left out
+            optional[name] = []
+        elif name.endswith("colors"):
+            optional[name] = _colors.as_rgba(value)
+    if operator.name == "draw_polygons":
+        given["polygons"] = _outlines.padded(given["polygons"])
+    return [*map(given.pop, input_names(operator)), *optional.values()], given
+
+
+def _make_for_batches(operator: _registry.Operator) -> Callable[..., Any]:
+    def function(
+        *positional: Any,
+        stream: Any = None,
+        device: _device.Device = None,
+        preserve: bool = False,
+        **named: Any,
+    ) -> Any:
+        inputs, given = _take_inputs(operator, positional, named)
+        nodes = [own for own in inputs if isinstance(own, Node)]
+        if not all(isinstance(node, _nodes.GraphNode) for node in nodes):
+            raise TypeError(
+                f"{operator.name} runs at once or in a pipeline, and cannot be a step of a "
+                "transform"
+            )
+        if inputs and not nodes:
+            _arguments.adapt_to_empty_batch(operator, inputs[0], given)
+        step = (operator.name, _nodes.pack_arguments(operator, given), ())
+        if not nodes:
+            return _operands.run(operator, step, inputs, device, stream)
+        if stream is not None:
+            raise TypeError(f"{operator.name}: stream cannot be traced")
+        builder = _nodes.current(operator.name)
+        inputs = [_operands.as_node(builder, operator, *pair) for pair in enumerate(inputs)]
+        first = builder.own(builder.add_step(step, inputs, device, preserve))
+        count = _native.graph_node_outputs(builder.handle, first)
+        return _operands.arrange(operator, builder.nodes(first, count))
 
     return function
 
@@ -193,10 +287,12 @@ def _make_for_images(operator: _registry.Operator) -> Callable[..., Any]:
 
 
 def make(operator: _registry.Operator) -> Callable[..., Any]:
-    function = (_make_for_graphs if operator.needs_graph else _make_for_images)(operator)
+    maker = _make_for_graphs if operator.needs_graph else _make_for_images
+    function = (_make_for_batches if operator.inputs else maker)(operator)
     function.__name__ = function.__qualname__ = operator.name
     function.__module__ = "pixfeed.ops"
-    lines = [f"    {parameter.name}: {parameter.help}" for parameter in operator.parameters]
+    lines = [f"    {own.name}: {own.help}" for own in operator.inputs]
+    lines += [f"    {parameter.name}: {parameter.help}" for parameter in operator.parameters]
     for name, new_name in operator.former_arguments:
         lines.append(f"    {name}: {_arguments.former_help(new_name)}")
     function.__doc__ = "\n".join([operator.help, *(["", "Args:", *lines] if lines else [])])

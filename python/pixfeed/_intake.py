@@ -7,7 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from . import _annotations, _decode, _device, _errors, _native, _registry, _run, _views, _wrap
+from . import (
+    _annotations,
+    _decode,
+    _device,
+    _errors,
+    _native,
+    _operands,
+    _registry,
+    _run,
+    _views,
+    _wrap,
+)
 from ._tensor import Batch, Data, Tensor
 
 _MOST_OUTPUTS = 64
@@ -22,6 +33,12 @@ class _Numbers:
     """A sample of Python's lists. Its dtype depends on the rest of its batch."""
 
     array: Any
+
+    def like(self, model: Any, default_dtype: str) -> Any:
+        """With the dtype of another sample, if there is one. `[]` becomes none of its rows."""
+        if model is None:
+            return self.array.astype(default_dtype)
+        return model[:0] if self.array.shape == (0,) else self.array.astype(model.dtype)
 
 
 Taken: TypeAlias = "Tensor | _native.Source | _Numbers | float"
@@ -217,6 +234,8 @@ class Intake:
             source = _decode.native_source(sample)
             is_mutable = isinstance(source, tuple) and len(source) == 3
             return bytes(sample) if is_mutable and self.copies else source
+        if isinstance(sample, list) and sample and all(isinstance(own, str) for own in sample):
+            return _Numbers(_operands.as_numbers(sample, 2))  # such as the labels of its boxes
         if isinstance(sample, list | tuple):
             return _Numbers(self._numbers(sample))
         return sample if _is_number(sample) else self._tensor(sample, "")
@@ -240,11 +259,12 @@ class Intake:
             )
         if samples and all(map(_is_number, samples)):
             return self._tensor(list(samples), "N")._handle
-        listed = [
-            own.array.dtype for own in samples if isinstance(own, _Numbers) and own.array.size
-        ]
-        dtype = max(listed, key=lambda own: "buif".index(own.kind), default=self.dtype or "float32")
-        plain = (own.array.astype(dtype) if isinstance(own, _Numbers) else own for own in samples)
+        listed = [own.array for own in samples if isinstance(own, _Numbers) and own.array.size]
+        model = max(listed, key=lambda own: "buif".index(own.dtype.kind), default=None)
+        plain = (
+            own.like(model, self.dtype or "float32") if isinstance(own, _Numbers) else own
+            for own in samples
+        )
         tensors = (own if isinstance(own, Tensor) else self._tensor(own, "") for own in plain)
         return _native.batch_join(*(tensor._handle for tensor in tensors))
 

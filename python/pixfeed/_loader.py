@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import (
     _buckets,
+    _calls,
     _columns,
     _device,
     _epochs,
@@ -22,6 +23,7 @@ from . import (
     _random,
     _report,
 )
+from ._dataset import Clips
 from ._sequence import as_dataset
 from ._tensor import Batch, route_stats
 
@@ -51,7 +53,8 @@ class Loader:
     sample. A batch is complete when it is handed over, and is never overwritten while it is held.
 
     Args:
-        dataset: One of pixfeed's, or any sequence that SequenceDataset takes.
+        dataset: One of pixfeed's, or any sequence that SequenceDataset takes. A
+            `video.ClipDataset` gives clips in place of images.
         transform: Any callable made of `ops` and `transforms`. It is traced once, so Python code in
             it, such as a call of `random`, runs once too. If it returns several views,
             `images` holds a batch of each. A Compose may end with MixUp or CutMix.
@@ -80,7 +83,8 @@ class Loader:
             another sample in its place, chosen from the seed and the epoch. Both give a
             DecodeWarning. "keep", with framework=None, marks the sample in the batch's `errors`.
         num_threads: Threads that read and decode. By default, as many as the process may use, or
-            for a GPU three quarters of those and at most 16.
+            for a GPU three quarters of those and at most 16. Up to 16 of the rest then help while
+            files that the CPU must decode hold the loader up.
         prefetch: Batches in flight. By default 6 on a GPU and 3 on the CPU.
         report: Whether to yield `(images, labels, reports)`, with a Report for each sample.
         mode: As in `decode`.
@@ -115,7 +119,7 @@ class Loader:
         apply_orientation: bool = True,
         **options: Unpack[_options.Decoding],
     ) -> None:
-        self._dataset = as_dataset(dataset)
+        self._dataset = as_dataset(dataset._videos if isinstance(dataset, Clips) else dataset)
         framework = _frameworks.resolve(framework)
         if on_error == "keep" and framework is not None:
             raise ValueError("on_error='keep' needs framework=None: only a Batch can mark a sample")
@@ -137,6 +141,11 @@ class Loader:
         self._decoding = _options.pack(
             device_number, mode, apply_orientation, on_error, _options.LOADER_ON_ERROR, **options
         )
+        self._read_clip = None
+        if isinstance(dataset, Clips):
+            self._read_clip = dataset._handler(
+                device_number, mode=mode, apply_orientation=apply_orientation, **options
+            )
         self._share = (*_epochs.ranks(rank, world_size, sampler), last_batch)
         with _progress.showing(None, "Reading image sizes", " images") as progress:
             handle, self._length = _native.loader_create(
@@ -154,6 +163,7 @@ class Loader:
                 tuple((*own.size, own.handle) for own in self._recipes if own.size),
                 _buckets.pack_sizes(image_sizes, buckets),
                 progress,
+                _calls.register(self._read_clip) if self._read_clip else 0,
             )
         self._handles = [handle]
         self._lock = threading.RLock()
@@ -313,11 +323,12 @@ class Loader:
 
     def explain(self) -> str:
         """The plan: which steps are fused into which passes, and where they run."""
-        return "\n".join(
+        plan = "\n".join(
             ("bucket {} by {}:\n".format(*own.size) if own.size else "")
             + _native.transform_explain(own.handle, self._decoding)
             for own in self._recipes
         )
+        return self.dataset._explain(plan) if isinstance(self.dataset, Clips) else plan
 
     def close(self) -> None:
         """Stops the threads now, not when the loader is collected. Batches stay valid."""

@@ -126,12 +126,19 @@ def holds_nodes(value: object) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, Node) for item in value)
 
 
+def has_rows_with_nodes(value: object) -> bool:
+    return isinstance(value, list | tuple) and any(map(holds_nodes, value))
+
+
 def pack_arguments(
     operator: _registry.Operator, given: dict[str, Any]
 ) -> tuple[_native.Argument, ...]:
     packed: list[_native.Argument] = []
     for parameter in operator.parameters:
         value = given.get(parameter.name)
+        if has_rows_with_nodes(value):
+            with contextlib.suppress(TypeError, IndexError):  # packing it then gives the reason
+                value = _registry.joined(operator, parameter, value)
         if isinstance(value, Node) or holds_nodes(value):
             builder = _building.get()
             if builder is None:

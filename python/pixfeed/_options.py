@@ -8,7 +8,7 @@ import numbers
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from . import _arguments, _errors, _native, _registry
 from ._tensor import DTYPES
@@ -104,15 +104,19 @@ def pack(
     /,
     **options: Any,
 ) -> _native.DecodeOptions:
+    dtype, *rest = _pack_keywords(options) if options else _DEFAULT_KEYWORDS
+    mode_number = _errors.choice("mode", mode, _MODES)
+    policy = _errors.choice("on_error", on_error, policies)
+    packed = (device, mode_number, dtype, policy, not apply_orientation, *rest)
+    return cast("_native.DecodeOptions", packed)
+
+
+def _pack_keywords(options: dict[str, Any]) -> tuple[Any, ...]:
     check_names(options)
     dtype = _registry.type_name(options.get("dtype") or "uint8")
     _errors.choice("dtype", dtype, _DTYPES)
     return (
-        device,
-        _errors.choice("mode", mode, _MODES),
         DTYPES.index(dtype),
-        _errors.choice("on_error", on_error, policies),
-        not apply_orientation,
         bool(options.get("allow_truncated")),
         _background(options.get("background")),
         _count(options, "max_pixels"),
@@ -123,3 +127,6 @@ def pack(
         _count(options, "preallocate_height_hint"),
         _count(options, "memory_limit"),
     )
+
+
+_DEFAULT_KEYWORDS = _pack_keywords({})

@@ -209,7 +209,12 @@ class Pipeline:
         batch = Batch(handle, True)
         if self._framework and not len(batch):  # it has no shape or dtype of its own
             return self._convert(_wrap.empty(0, "uint8", batch.device, "N"))
-        return self._convert(batch)
+        try:
+            return self._convert(batch)
+        except (ValueError, BufferError) as error:
+            if not any(batch.errors) and len({sample.shape for sample in batch}) > 1:
+                error.args = (f"{error}, or pass framework=None to get a ragged Batch",)
+            raise
 
     def run(self, /, **feeds: Any) -> Any:
         """The next batches. At the end of an epoch it raises StopIteration, once.

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
+from ._tensor import Batch, Data
 
 INT, FLOAT, BOOL, CHOICE = range(4)
 """By pxf_arg_type."""
@@ -51,6 +52,14 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Input:
+    name: str
+    help: str
+    array_ndim: int
+    """0 for images."""
+
+
+@dataclass(frozen=True)
 class Operator:
     name: str
     help: str
@@ -63,6 +72,12 @@ class Operator:
     former_arguments: tuple[tuple[str, str | None], ...]
     """Each with its new name, or None if it was removed."""
     is_custom: bool
+    inputs: tuple[Input, ...]
+    """Of an operator that runs at once on whole batches."""
+    outputs: tuple[str, ...]
+
+    def input_at(self, index: int) -> Input:
+        return self.inputs[min(index, len(self.inputs) - 1)]
 
     @property
     def input_name(self) -> str:
@@ -103,8 +118,9 @@ def read_operators() -> list[Operator]:
         if (entry := _native.op_at(index)) is None:
             break
         name, text, count = entry[:3]
-        parameters = tuple(_read_parameter(index, i, entry[-1]) for i in range(count))
-        operators.append(Operator(name, text, parameters, *entry[3:]))
+        parameters = tuple(_read_parameter(index, i, entry[9]) for i in range(count))
+        inputs = tuple(itertools.starmap(Input, entry[10]))
+        operators.append(Operator(name, text, parameters, *entry[3:10], inputs, tuple(entry[11])))
     return operators
 
 
@@ -135,12 +151,33 @@ def type_name(value: Any) -> str:
     return value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
 
 
+_OPENCV_DEPTHS = {-1: "same", 0: "uint8", 2: "uint16", 5: "float32", 7: "float16"}
+_OPENCV_CHOICES = {
+    ("adaptive_threshold", "adaptive_method"): {0: "mean", 1: "gaussian"},
+    ("adaptive_threshold", "threshold_type"): {0: "binary", 1: "binary_inv"},
+    ("conv2d", "dtype"): _OPENCV_DEPTHS,
+    ("laplacian", "dtype"): _OPENCV_DEPTHS,
+    ("morphology", "op"): dict(
+        enumerate(("erode", "dilate", "open", "close", "gradient", "tophat", "blackhat"))
+    ),
+    ("morphology", "shape"): {0: "rect", 1: "cross", 2: "ellipse"},
+    ("find_homography", "method"): {0: "least_squares", 8: "ransac"},
+    ("pairwise_match", "norm"): {2: "l1", 4: "l2", 6: "hamming"},
+}
+
+
 def _choice_text(operator: Operator, parameter: Parameter, value: Any) -> str:
-    """Understands torchvision's and Pillow's filters, and PyTorch's and NumPy's dtypes."""
+    """Understands the filters and borders of other libraries, and PyTorch's and NumPy's dtypes."""
     if isinstance(value, enum.Enum):
         value = value.value
     if operator.is_custom:
         return type_name(value)
+    if type(value) is int and (constants := _OPENCV_CHOICES.get((operator.name, parameter.name))):
+        return constants.get(value, str(value))
+    if type(value) is int and operator.has_special("border"):  # it follows OpenCV, whose these are
+        is_constant = parameter.name in ("interpolation", "border")
+        is_known = is_constant and 0 <= value < len(parameter.choices)
+        return parameter.choices[value] if is_known else str(value)
     if (
         parameter.name == "interpolation"
         and type(value) is int
@@ -151,11 +188,37 @@ def _choice_text(operator: Operator, parameter: Parameter, value: Any) -> str:
     return "nearest" if text == "nearest-exact" and text not in parameter.choices else text
 
 
-def _join_points(points: Any) -> Any:
-    """Four points (x, y) as eight numbers, for all samples or for each."""
-    if hasattr(points[0][0], "__len__") and getattr(points[0][0], "ndim", 1) > 0:
-        return [_join_points(own) for own in points]
-    return [number for point in points for number in point]
+def _is_row(value: Any) -> bool:
+    return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
+
+
+def _join_rows(rows: Any) -> Any:
+    """A matrix, such as four points (x, y), as one row: for all samples, or for each."""
+    if _is_row(rows[0][0]):
+        return [_join_rows(own) for own in rows]
+    if len({*map(len, rows)}) != 1:
+        raise TypeError("its rows differ in length")
+    return [number for row in rows for number in row]
+
+
+def _join_matrix(matrix: Any) -> Any:
+    if not _is_row(matrix[0]):
+        return matrix
+    for own in matrix if _is_row(matrix[0][0]) else [matrix]:
+        if len(own) > len(own[0]):  # a transposed one has the right count of numbers
+            raise TypeError(f"it is {len(own)}x{len(own[0])}, with more rows than columns")
+    return _join_rows(matrix)
+
+
+def _join_kernel(rows: Any) -> Any:
+    """Its height, its width and then its values. Those of several samples are padded alike."""
+    if not (_is_row(rows) and len(rows) and _is_row(rows[0])):
+        raise TypeError("they must be a matrix, such as [[1, 2, 1]] for a single row")
+    if not _is_row(rows[0][0]):
+        return [len(rows), len(rows[0]), *_join_rows(rows)]
+    kernels = [_join_kernel(own) for own in rows]
+    longest = max(map(len, kernels))
+    return [kernel + [0] * (longest - len(kernel)) for kernel in kernels]
 
 
 def _join_fields(fields: Any) -> Any:
@@ -168,23 +231,37 @@ def _join_fields(fields: Any) -> Any:
     return joined[0] if len(joined) == 1 else joined
 
 
-_RESHAPED = {"startpoints": _join_points, "endpoints": _join_points, "displacement": _join_fields}
+_RESHAPED = {
+    "startpoints": _join_rows,
+    "endpoints": _join_rows,
+    "displacement": _join_fields,
+    "matrix": _join_matrix,
+    "kernel": _join_kernel,
+}
 """Arguments whose rows are not samples."""
+
+
+def joined(operator: Operator, parameter: Parameter, value: Any) -> Any:
+    """A matrix and the like as the one row that C takes. Other values stay as they are."""
+    join = None if operator.is_custom else _RESHAPED.get(parameter.name)
+    return join(value) if join else value
 
 
 def _pack_numbers(operator: Operator, parameter: Parameter, value: Any) -> _native.Argument:
     name = parameter.name
     special = None if operator.is_custom else name
+    if isinstance(value, Data):  # another operator's result, which must visit the host
+        host = value.to("cpu")
+        value = [own.numpy().tolist() for own in host] if isinstance(host, Batch) else host.numpy()
     if special in ("v", "mean", "std") and tuple(getattr(value, "shape", ()))[1:] == (1, 1):
         value = value.reshape(-1)  # one for each channel, as torchvision broadcasts them
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if special in _RESHAPED:
-        value = _RESHAPED[name](value)
+    value = joined(operator, parameter, value)
     if not isinstance(value, list | tuple | range):
         return name, None, array("d", [value]).tobytes(), 1, 0
     rows: list[Any] = list(value) if parameter.max_count else []
-    if rows and hasattr(rows[0], "__len__") and getattr(rows[0], "ndim", 1) > 0:
+    if rows and _is_row(rows[0]):
         if len({len(row) for row in rows}) != 1:
             raise TypeError("its rows differ in length")
         numbers = array("d", itertools.chain.from_iterable(rows))

@@ -22,6 +22,11 @@ def as_data(images: Any) -> Data:
     return _wrap.as_tensor(images, "FCHW" if is_clip else "CHW")
 
 
+def stream_for(data: Data, stream: Any) -> int:
+    """None is the current stream."""
+    return _device.current_stream(data._device_number) if stream is None else _stream_handle(stream)
+
+
 def _stream_handle(stream: Any) -> int:
     """Of PyTorch's and CuPy's streams, of any with CUDA's protocol, or the handle itself."""
     if hasattr(stream, "__cuda_stream__"):
@@ -43,9 +48,7 @@ def on_data(
 ) -> Any:
     transform, random_steps = trace.compiled
     seed, first_step = _random.generator.reserve(random_steps) if random_steps else (0, 0)
-    handle = (
-        _device.current_stream(data._device_number) if stream is None else _stream_handle(stream)
-    )
+    handle = stream_for(data, stream)
     targets: tuple[_native.BatchHandle, ...] = ()
     if out is not None:
         given = list(out) if trace.container else [out]

@@ -131,5 +131,9 @@ class SequenceDataset(Dataset):
 
 
 def as_dataset(dataset: Any) -> Dataset:
+    if isinstance(dataset, _dataset.Clips):
+        raise TypeError(
+            "a ClipDataset goes straight to a Loader; for a blend, give it a Blend of the videos"
+        )
     _calls.start()
     return dataset if isinstance(dataset, Dataset) else SequenceDataset(dataset)

@@ -20,7 +20,8 @@ static pxf_simd best_supported(void) {
 #ifdef __x86_64__
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("bmi2")) /* every CPU with these has F16C too */
+        __builtin_cpu_supports("bmi2") &&
+        __builtin_cpu_supports("fma")) /* every CPU with these has F16C too */
         return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")
                    ? PXF_SIMD_AVX512
                    : PXF_SIMD_AVX2;

@@ -10,8 +10,9 @@ typedef enum pxf_simd {
 } pxf_simd;
 
 #ifdef __x86_64__
-#define PXF_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,f16c")))
-#define PXF_TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,f16c,avx512f,avx512bw,avx512vl")))
+#define PXF_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,f16c,fma")))
+#define PXF_TARGET_AVX512                                                                          \
+    __attribute__((target("avx2,bmi,bmi2,f16c,fma,avx512f,avx512bw,avx512vl")))
 #endif
 
 /* For a function that is written once and compiled into each tier or special case. */

@@ -12,4 +12,7 @@ typedef struct pxf_text {
 
 void pxf_text_append(pxf_text *text, const char *format, ...) PXF_PRINTF(2);
 
+/* The same as the format "%s", in a fraction of the time. */
+void pxf_text_put(pxf_text *text, const char *part);
+
 #endif

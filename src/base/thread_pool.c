@@ -22,17 +22,18 @@ typedef struct loop {
     atomic_size_t next_index;
     atomic_uint helpers; /* pool threads inside it */
     bool queued;         /* until someone has found its indices used up */
+    bool is_long;
     pthread_cond_t finished;
     struct loop *later;
 } loop;
 
 struct pxf_thread_pool {
     pthread_mutex_t lock;
-    pthread_cond_t has_work;
+    pthread_cond_t has_work, needs_spares;
     loop *oldest;
     atomic_uint loops_posted;
     bool stopping, spins;
-    int thread_count;
+    int worker_count, thread_count; /* without the spares, and with them */
     pthread_t threads[];
 };
 
@@ -92,38 +93,64 @@ static void wait_for_work(pxf_thread_pool *pool) {
         pthread_cond_wait(&pool->has_work, &pool->lock);
 }
 
+/* The lock is held, but not while the loop runs. */
+static void help(pxf_thread_pool *pool, loop *work) {
+    work->helpers++;
+    pthread_mutex_unlock(&pool->lock);
+    drain(work);
+    pthread_mutex_lock(&pool->lock);
+    dequeue(pool, work);
+    if (--work->helpers == 0)
+        pthread_cond_signal(&work->finished);
+}
+
 static void *worker_main(void *argument) {
     pxf_thread_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->stopping) {
-        loop *work = pool->oldest;
-        if (!work) {
+    while (!pool->stopping)
+        if (pool->oldest)
+            help(pool, pool->oldest);
+        else
             wait_for_work(pool);
-            continue;
-        }
-        work->helpers++;
-        pthread_mutex_unlock(&pool->lock);
-        drain(work);
-        pthread_mutex_lock(&pool->lock);
-        dequeue(pool, work);
-        if (--work->helpers == 0)
-            pthread_cond_signal(&work->finished);
-    }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-static pxf_status create_pool(int threads, bool spins, pxf_thread_pool **pool) {
-    pxf_thread_pool *made = calloc(1, sizeof *made + (size_t)threads * sizeof(pthread_t));
+/* Whether several loops are queued, and one of them is long. */
+static bool has_backlog(const pxf_thread_pool *pool) {
+    const loop *work = pool->oldest;
+    while (work && !work->is_long)
+        work = work->later;
+    return work && pool->oldest->later;
+}
+
+static void *spare_main(void *argument) {
+    pxf_thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping)
+        if (has_backlog(pool))
+            help(pool, pool->oldest);
+        else
+            pthread_cond_wait(&pool->needs_spares, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static pxf_status create_pool(int threads, int spares, bool spins, pxf_thread_pool **pool) {
+    pxf_thread_pool *made =
+        calloc(1, sizeof *made + (size_t)(threads + spares) * sizeof(pthread_t));
     if (!made)
         return pxf_fail_memory("a thread pool");
     made->spins = spins;
+    made->worker_count = threads;
     /* Adaptive: the threads all come for the lock at once, and hold it only for an instant. */
     made->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&made->has_work, NULL);
-    for (; made->thread_count < threads; made->thread_count++) {
+    pthread_cond_init(&made->needs_spares, NULL);
+    for (; made->thread_count < threads + spares; made->thread_count++) {
         const pxf_status status =
-            pxf_thread_start(&made->threads[made->thread_count], "pxf-worker", worker_main, made);
+            pxf_thread_start(&made->threads[made->thread_count], "pxf-worker",
+                             made->thread_count < threads ? worker_main : spare_main, made);
         if (status != PXF_OK) {
             pxf_thread_pool_destroy(made);
             return status;
@@ -133,8 +160,8 @@ static pxf_status create_pool(int threads, bool spins, pxf_thread_pool **pool) {
     return PXF_OK;
 }
 
-pxf_status pxf_thread_pool_create(int threads, pxf_thread_pool **pool) {
-    return create_pool(threads, false, pool);
+pxf_status pxf_thread_pool_create(int threads, int spares, pxf_thread_pool **pool) {
+    return create_pool(threads, spares, false, pool);
 }
 
 void pxf_thread_pool_destroy(pxf_thread_pool *pool) {
@@ -143,10 +170,12 @@ void pxf_thread_pool_destroy(pxf_thread_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->has_work);
+    pthread_cond_broadcast(&pool->needs_spares);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
     pthread_cond_destroy(&pool->has_work);
+    pthread_cond_destroy(&pool->needs_spares);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
@@ -168,15 +197,16 @@ __attribute__((constructor)) static void watch_for_forks(void) {
 static pxf_thread_pool *get_shared_pool(void) {
     pthread_mutex_lock(&shared_lock);
     if (!shared_pool)
-        create_pool(pxf_cpu_count() - 1, true, &shared_pool);
+        create_pool(pxf_cpu_count() - 1, 0, true, &shared_pool);
     pxf_thread_pool *pool = shared_pool;
     pthread_mutex_unlock(&shared_lock);
     return pool;
 }
 
-void pxf_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
-                      void *context) {
-    loop work = {.body = body, .context = context, .count = count, .queued = true};
+static void run_loop(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
+                     void *context, bool is_long) {
+    loop work = {
+        .body = body, .context = context, .count = count, .queued = true, .is_long = is_long};
     const bool caller_works = !pool;
     if (caller_works && count > 1)
         pool = get_shared_pool();
@@ -192,8 +222,10 @@ void pxf_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, 
         link = &(*link)->later;
     *link = &work;
     pool->loops_posted++;
+    if (has_backlog(pool))
+        pthread_cond_broadcast(&pool->needs_spares);
     pthread_mutex_unlock(&pool->lock);
-    if (count > (size_t)pool->thread_count)
+    if (count > (size_t)pool->worker_count)
         pthread_cond_broadcast(&pool->has_work);
     else
         for (size_t i = caller_works; i < count; i++)
@@ -213,4 +245,14 @@ void pxf_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, 
         pthread_cond_wait(&work.finished, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_destroy(&work.finished);
+}
+
+void pxf_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
+                      void *context) {
+    run_loop(pool, count, body, context, false);
+}
+
+void pxf_long_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
+                           void *context) {
+    run_loop(pool, count, body, context, true);
 }

@@ -8,7 +8,8 @@
 
 typedef struct pxf_thread_pool pxf_thread_pool;
 
-pxf_status pxf_thread_pool_create(int threads, pxf_thread_pool **pool);
+/* The `spares` are more threads, which only pxf_long_parallel_for calls on. */
+pxf_status pxf_thread_pool_create(int threads, int spares, pxf_thread_pool **pool);
 
 /* No loop may be running. */
 void pxf_thread_pool_destroy(pxf_thread_pool *pool);
@@ -18,6 +19,11 @@ void pxf_thread_pool_destroy(pxf_thread_pool *pool);
  * the caller works too, helped by a process-wide pool that starts on first need. */
 void pxf_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
                       void *context);
+
+/* The same for a loop that takes milliseconds. While it is queued together with any other, the
+ * usual threads are not keeping up, and the spares help. */
+void pxf_long_parallel_for(pxf_thread_pool *pool, size_t count, void (*body)(void *, size_t),
+                           void *context);
 
 /* Starts a named thread that takes no signals: those belong to the application's threads. */
 pxf_status pxf_thread_start(pthread_t *thread, const char *name, void *(*main)(void *),

@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "codec/encoder.h"
+#include "codec/jpeg/gpu_encode.h"
 #include "device/batch.h"
 
 #include <stdlib.h>
@@ -32,16 +33,6 @@ static const file_format formats[] = {
      pxf_webp_encode
 #endif
     },
-};
-
-typedef struct encoded_sample {
-    pxf_output output;
-    pxf_error error;
-} encoded_sample;
-
-struct pxf_encoded_batch {
-    size_t count;
-    encoded_sample samples[];
 };
 
 static pxf_status find_format(const char *name, const file_format **format) {
@@ -127,38 +118,58 @@ static pxf_status name_sample(pxf_status status, const pxf_batch *images, size_t
 typedef struct encoding {
     const file_format *format;
     pxf_encode_options options;
-    pxf_batch *images; /* on the CPU */
     pxf_encoded_batch *result;
+    pxf_batch *images; /* on the CPU */
+    pxf_error *errors;
 } encoding;
 
 static void encode_sample(void *context, size_t index) {
     const encoding *run = context;
     const pxf_image *image = &run->images->samples[index].image;
-    encoded_sample *sample = &run->result->samples[index];
     const pxf_shape row = {1, image->shape.width, image->shape.channels};
     const pxf_encode_job job = {image, &run->options, malloc(pxf_shape_bytes(row, image->dtype)),
-                                &sample->output};
+                                &run->result->files[index].start};
+    pxf_encoded_file_clear(&run->result->files[index]); /* a GPU may have begun it */
     const pxf_status status =
         job.spare_row ? run->format->encode(&job) : pxf_fail_memory("encoding an image");
-    pxf_error_capture(&sample->error, name_sample(status, run->images, index));
+    pxf_error_capture(&run->errors[index], name_sample(status, run->images, index));
     free(job.spare_row);
 }
 
-static pxf_status encode_samples(encoding *run) {
-    const size_t count = run->images->count;
-    run->result =
-        calloc(1, pxf_size_add(sizeof *run->result, pxf_size_mul(count, sizeof(encoded_sample))));
-    if (!run->result)
+static pxf_status encode_on_cpu(encoding *run, pxf_batch *images) {
+    run->errors = calloc(images->count + 1, sizeof *run->errors);
+    if (!run->errors)
         return pxf_fail_memory("a batch");
-    run->result->count = count;
-    pxf_parallel_for(NULL, count, encode_sample, run);
-    for (size_t i = 0; i < count; i++)
-        PXF_TRY(pxf_error_raise(&run->result->samples[i].error));
-    return PXF_OK;
+    pxf_status status = pxf_batch_to(images, PXF_CPU, &run->images);
+    if (status == PXF_OK)
+        pxf_parallel_for(NULL, images->count, encode_sample, run);
+    for (size_t i = 0; i < images->count; i++) {
+        if (status == PXF_OK)
+            status = pxf_error_raise(&run->errors[i]);
+        pxf_error_clear(&run->errors[i]);
+    }
+    pxf_batch_release(run->images);
+    free(run->errors);
+    return status;
 }
 
-pxf_status pxf_encode(pxf_batch *images, const char *format, const pxf_encode_options *options,
-                      pxf_encoded_batch **encoded) {
+static pxf_status encode_samples(encoding *run, pxf_batch *images) {
+    run->result = calloc(1, pxf_size_add(sizeof *run->result,
+                                         pxf_size_mul(images->count, sizeof(pxf_encoded_file))));
+    if (!run->result)
+        return pxf_fail_memory("a batch");
+    run->result->count = images->count;
+    if (images->context->gpu && run->format->bit == JPEG && !run->options.progressive) {
+        const pxf_status status = pxf_jpeg_encode_on_gpu(images, &run->options, run->result->files);
+        pxf_encoded_files_expect(pxf_encoded_files_size(run->result->files, images->count));
+        if (status != PXF_ERROR_MEMORY) /* the CPU writes the same bytes with no device memory */
+            return status;
+    }
+    return encode_on_cpu(run, images);
+}
+
+pxf_status pxf_encode_unsettled(pxf_batch *images, const char *format,
+                                const pxf_encode_options *options, pxf_encoded_batch **encoded) {
     PXF_REQUIRE(images);
     PXF_REQUIRE(format);
     PXF_REQUIRE(encoded);
@@ -172,9 +183,7 @@ pxf_status pxf_encode(pxf_batch *images, const char *format, const pxf_encode_op
 
     pxf_context *context = NULL; /* asking again is what refuses a GPU after a fork */
     PXF_TRY(pxf_context_get(images->context->device, &context));
-    PXF_TRY(pxf_batch_to(images, PXF_CPU, &run.images));
-    const pxf_status status = encode_samples(&run);
-    pxf_batch_release(run.images);
+    const pxf_status status = encode_samples(&run, images);
     if (status == PXF_OK)
         *encoded = run.result;
     else
@@ -182,11 +191,22 @@ pxf_status pxf_encode(pxf_batch *images, const char *format, const pxf_encode_op
     return status;
 }
 
+pxf_status pxf_encode(pxf_batch *images, const char *format, const pxf_encode_options *options,
+                      pxf_encoded_batch **encoded) {
+    PXF_REQUIRE(encoded);
+    pxf_encoded_batch *made = NULL;
+    PXF_TRY(pxf_encode_unsettled(images, format, options, &made));
+    const pxf_status status = pxf_encoded_files_settle(made->files, made->count);
+    if (status == PXF_OK)
+        *encoded = made;
+    else
+        pxf_encoded_batch_release(made);
+    return status;
+}
+
 void pxf_encoded_batch_release(pxf_encoded_batch *encoded) {
-    for (size_t i = 0; i < pxf_encoded_batch_size(encoded); i++) {
-        free(encoded->samples[i].output.data);
-        pxf_error_clear(&encoded->samples[i].error);
-    }
+    for (size_t i = 0; i < pxf_encoded_batch_size(encoded); i++)
+        pxf_encoded_file_clear(&encoded->files[i]);
     free(encoded);
 }
 
@@ -201,7 +221,7 @@ pxf_status pxf_encoded_batch_sample(const pxf_encoded_batch *encoded, size_t ind
     if (index >= encoded->count)
         return pxf_fail(PXF_ERROR_ARGUMENT, "index %zu is outside a batch of %zu", index,
                         encoded->count);
-    const pxf_output *output = &encoded->samples[index].output;
+    const pxf_output *output = &encoded->files[index].start;
     *file = (pxf_source){.data = output->data, .size = output->size};
     return PXF_OK;
 }

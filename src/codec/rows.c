@@ -2,6 +2,10 @@
 
 #include "base/simd.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 typedef struct rgba {
     uint32_t red, green, blue, alpha;
 } rgba;
@@ -118,13 +122,55 @@ static bool has_same_bytes(const pxf_target *target, const pxf_row_format *from)
              !target->has_background));
 }
 
+bool pxf_target_takes_rows_as_they_are(const pxf_target *target, const pxf_row_format *format) {
+    return has_same_bytes(target, format) && !target->transposed && !target->mirror_x &&
+           !target->mirror_y;
+}
+
+#ifdef __x86_64__
+/* From grey or RGBA to packed RGB, four pixels at a time. Loads and stores take a whole vector, so
+ * it leaves the row's end, and returns how many pixels it did. */
+static PXF_TARGET_AVX2 int32_t shuffle_to_rgb8(const uint8_t *in, ptrdiff_t channels, uint8_t *out,
+                                               int32_t count) {
+    const __m128i order = channels == 1
+                              ? _mm_setr_epi8(0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 0, 0, 0, 0)
+                              : _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    ptrdiff_t x = 0;
+    for (; x + (ptrdiff_t)sizeof order <= count; x += 4) {
+        const __m128i pixels = _mm_loadu_si128((const void *)(in + x * channels));
+        _mm_storeu_si128((void *)(out + 3 * x), _mm_shuffle_epi8(pixels, order));
+    }
+    return (int32_t)x;
+}
+#endif
+
+/* Does most of a row of packed RGB with stores that overlap, and returns how many pixels. */
+static int32_t start_rgb8(const uint8_t *in, const pxf_row_format *from, uint8_t *out,
+                          int32_t count) {
+    if (from->color == PXF_COLOR_PALETTE) {
+        const pxf_palette *palette = from->palette;
+        for (ptrdiff_t x = 0; x < count - 1; x++)
+            memcpy(out + 3 * x, palette->rgba[in[x]], sizeof *palette->rgba);
+        return count - 1;
+    }
+#ifdef __x86_64__
+    if ((from->color == PXF_COLOR_GREY || from->color == PXF_COLOR_RGBA) &&
+        pxf_simd_tier() >= PXF_SIMD_AVX2)
+        return shuffle_to_rgb8(in, pxf_color_channels(from->color), out, count);
+#endif
+    return 0;
+}
+
 /* The common conversions, each compiled for its own case. Returns whether this is one. */
 static bool convert_to_rgb8(const uint8_t *in, const pxf_row_format *from, line out,
                             int32_t count) {
+    const int32_t done = out.step == 3 ? start_rgb8(in, from, out.first, count) : 0;
+    const uint8_t *rest = in + (size_t)done * pxf_pixel_bytes(from);
+    const line to = {out.first + done * out.step, out.step};
 #define CASE(color)                                                                                \
     case color:                                                                                    \
-        convert(in, (pxf_row_format){color, false, from->palette}, out, count, PXF_MODE_RGB,       \
-                false, NULL);                                                                      \
+        convert(rest, (pxf_row_format){color, false, from->palette}, to, count - done,             \
+                PXF_MODE_RGB, false, NULL);                                                        \
         return true
     switch (from->color) {
         CASE(PXF_COLOR_GREY);

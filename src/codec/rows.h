@@ -47,6 +47,9 @@ static inline int32_t pxf_target_end_row(const pxf_target *target) {
     return target->stored.top + target->stored.height;
 }
 
+/* Whether a decoder may put the region's rows, packed, straight into the target's pixels. */
+bool pxf_target_takes_rows_as_they_are(const pxf_target *target, const pxf_row_format *format);
+
 /* Writes the file's row `y`, or nothing if that is outside the region. `pixels` starts at column
  * `left`, which is not right of the region's first, and reaches at least to its last. */
 void pxf_target_write_row(const pxf_target *target, const pxf_row_format *format, int32_t y,

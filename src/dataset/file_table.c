@@ -72,13 +72,15 @@ void pxf_file_table_name(const pxf_dataset *dataset, uint64_t index, pxf_text *n
     if (table->respells) {
         char whole[PATH_ROOM];
         locate(table, path, whole);
-        pxf_text_append(name, "%s", whole);
+        pxf_text_put(name, whole);
         return;
     }
     const size_t run = pxf_find_part(table->folder_starts.items, table->folder_starts.count, index);
     const char *folder = table->folders.count ? table->folders.items[run] : "";
-    pxf_text_append(name, "%s/%s%s%s", table->root[1] ? table->root : "", folder,
-                    folder[0] ? "/" : "", path);
+    const char *const parts[] = {table->root[1] ? table->root : "", "/", folder,
+                                 folder[0] ? "/" : "", path};
+    for (size_t i = 0; i < PXF_COUNT_OF(parts); i++)
+        pxf_text_put(name, parts[i]);
 }
 
 pxf_status pxf_file_table_open(const pxf_dataset *dataset, uint64_t index, pxf_file *image) {

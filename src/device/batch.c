@@ -1,6 +1,7 @@
 #include "device/batch.h"
 
 #include "base/checked.h"
+#include "device/work.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -230,5 +231,12 @@ pxf_status pxf_batch_synchronize(const pxf_batch *batch) {
     for (size_t i = 0; i < batch->count; i++)
         if (pxf_batch_new_buffer_at(batch, i))
             PXF_TRY(pxf_buffer_synchronize(batch->samples[i].buffer));
+    return PXF_OK;
+}
+
+pxf_status pxf_batch_use(const pxf_batch *batch, pxf_work *work) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (pxf_batch_new_buffer_at(batch, i))
+            PXF_TRY(pxf_work_use(work, batch->samples[i].buffer));
     return PXF_OK;
 }

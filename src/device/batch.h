@@ -120,6 +120,10 @@ pxf_status pxf_batch_copy_on(const pxf_batch *batch, pxf_context *context, size_
 /* The sample's buffer, unless it has none or shares that of the sample before it. */
 pxf_buffer *pxf_batch_new_buffer_at(const pxf_batch *batch, size_t index);
 
+/* Declares to the work (work.h) that its commands from here on use the batch's memory. */
+struct pxf_work;
+pxf_status pxf_batch_use(const pxf_batch *batch, struct pxf_work *work);
+
 /* The first failed sample's status, with its message set; PXF_OK if there is none. */
 pxf_status pxf_batch_first_error(const pxf_batch *batch);
 

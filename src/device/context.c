@@ -50,6 +50,7 @@ static pxf_status start_gpu(int ordinal, pxf_context *context) {
     pthread_mutex_init(&context->lane_lock, NULL);
     pthread_mutex_init(&context->limit_lock, NULL);
     PXF_TRY(pxf_stream_create(context->gpu, &context->upload_stream));
+    PXF_TRY(pxf_stream_create(context->gpu, &context->early_stream));
     for (int i = 0; i < PXF_LANES; i++)
         PXF_TRY(pxf_stream_create(context->gpu, &context->lanes[i]));
     return PXF_OK;

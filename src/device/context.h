@@ -23,10 +23,12 @@ typedef struct pxf_context {
     pxf_gpu *gpu;
     pxf_pool pinned;
     pxf_stream upload_stream;
+    pxf_stream early_stream; /* for small uploads; it never waits for another */
     pxf_stream lanes[PXF_LANES];
     pthread_mutex_t lane_lock; /* held while one piece of work is queued on a lane */
     unsigned next_lane;
-    atomic_uint requests;       /* that have the GPU at work now */
+    uint64_t walked_bytes[PXF_LANES]; /* a measure of the progressive JPEG that each was given */
+    atomic_uint requests;             /* that have the GPU at work now */
     pthread_mutex_t limit_lock; /* held by the one request that is sharing out a memory limit */
 } pxf_context;
 

@@ -98,6 +98,11 @@ PXF_INLINE uint32_t pxf_round_off(uint32_t bits, int count) {
 }
 
 PXF_INLINE uint32_t pxf_float_to_half(float value) {
+#ifdef __CUDA_ARCH__
+    uint16_t rounded;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
+    return value == value ? rounded : (uint32_t)PXF_HALF_NAN;
+#else
     const uint32_t sign = (pxf_float_bits(value) >> 16) & 0x8000;
     const uint32_t magnitude = pxf_float_bits(value) & PXF_FLOAT_MAGNITUDE;
     if (magnitude > PXF_FLOAT_INFINITY)
@@ -107,9 +112,15 @@ PXF_INLINE uint32_t pxf_float_to_half(float value) {
         return sign | (pxf_float_bits(pxf_bits_float(magnitude) + 0.5F) - pxf_float_bits(0.5F));
     const uint32_t half = pxf_round_off(magnitude - PXF_HALF_REBIAS, PXF_HALF_DROPPED_BITS);
     return sign | PXF_MIN(half, (uint32_t)PXF_HALF_INFINITY);
+#endif
 }
 
 PXF_INLINE float pxf_half_to_float(uint32_t half) {
+#ifdef __CUDA_ARCH__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((uint16_t)half));
+    return value;
+#else
     const uint32_t magnitude = half & 0x7fff;
     uint32_t bits = magnitude << PXF_HALF_DROPPED_BITS;
     if (magnitude >= PXF_HALF_INFINITY)
@@ -119,6 +130,7 @@ PXF_INLINE float pxf_half_to_float(uint32_t half) {
     else
         bits += PXF_HALF_REBIAS;
     return pxf_bits_float(bits | (half & 0x8000) << 16);
+#endif
 }
 
 PXF_INLINE bool pxf_dtype_is_float(pxf_dtype dtype) {

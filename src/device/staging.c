@@ -19,16 +19,22 @@ void pxf_staging_init(pxf_staging *staging, pxf_context *context, pxf_stream str
     staging->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* busy, but brief */
 }
 
+void pxf_staging_init_early(pxf_staging *staging, pxf_context *context, pxf_stream stream,
+                            size_t expected_bytes) {
+    pxf_staging_init(staging, context, stream, expected_bytes, 0);
+    staging->is_early = true;
+}
+
 static pxf_status add_chunk(pxf_staging *staging, size_t size) {
     PXF_TRY(pxf_vector_reserve(&staging->chunks, 1));
     pxf_staging_chunk chunk = {.size = PXF_MAX(size, staging->chunk_size)};
     pxf_context *context = staging->context;
     PXF_TRY(pxf_pool_take(context->gpu ? &context->pinned : &context->scratch, chunk.size,
                           staging->stream, 0, &chunk.host));
-    const pxf_status status = context->gpu
-                                  ? pxf_pool_take(&context->scratch, chunk.size, staging->stream,
-                                                  staging->limit, &chunk.device)
-                                  : PXF_OK;
+    pxf_stream writer = staging->is_early ? context->early_stream : staging->stream;
+    const pxf_status status = context->gpu ? pxf_pool_take(&context->scratch, chunk.size, writer,
+                                                           staging->limit, &chunk.device)
+                                           : PXF_OK;
     if (status != PXF_OK) {
         pxf_buffer_release(chunk.host);
         return status;
@@ -69,24 +75,43 @@ pxf_status pxf_staging_reserve(pxf_staging *staging, size_t size, pxf_mirror *mi
     return status;
 }
 
+static pxf_status upload_chunk(pxf_gpu *gpu, const pxf_staging_chunk *chunk, pxf_stream stream) {
+    PXF_TRY(pxf_buffer_order_before(chunk->device, stream));
+    return pxf_gpu_copy(gpu, chunk->device->data + chunk->uploaded,
+                        chunk->host->data + chunk->uploaded, chunk->used - chunk->uploaded, stream);
+}
+
+static pxf_status upload_early(const pxf_staging *staging, const pxf_staging_chunk *chunk) {
+    const pxf_context *context = staging->context;
+    pxf_status status = upload_chunk(context->gpu, chunk, context->early_stream);
+    if (status == PXF_OK)
+        status = pxf_buffer_fence(chunk->device, context->early_stream);
+    if (status == PXF_OK)
+        status = pxf_buffer_order_before(chunk->device, staging->stream);
+    if (status != PXF_OK) /* the memory is about to be freed */
+        pxf_stream_synchronize(context->gpu, context->early_stream);
+    return status;
+}
+
 pxf_status pxf_staging_upload(pxf_staging *staging) {
     for (size_t i = 0; i < staging->chunks.count; i++) {
         pxf_staging_chunk *chunk = &staging->chunks.items[i];
         if (chunk->uploaded == chunk->used)
             continue;
-        PXF_TRY(pxf_buffer_order_before(chunk->device, staging->stream));
-        PXF_TRY(pxf_gpu_copy(staging->context->gpu, chunk->device->data + chunk->uploaded,
-                             chunk->host->data + chunk->uploaded, chunk->used - chunk->uploaded,
-                             staging->stream));
+        /* A chunk that is still in use would hold up other callers' early uploads. */
+        PXF_TRY(staging->is_early && !chunk->device->fenced
+                    ? upload_early(staging, chunk)
+                    : upload_chunk(staging->context->gpu, chunk, staging->stream));
         chunk->uploaded = chunk->used;
     }
     return PXF_OK;
 }
 
+/* The twin goes first, so that whoever has waited for the pinned memory finds both free. */
 pxf_status pxf_staging_fence(pxf_staging *staging) {
     for (size_t i = 0; i < staging->chunks.count; i++) {
-        PXF_TRY(pxf_buffer_fence(staging->chunks.items[i].host, staging->stream));
         PXF_TRY(pxf_buffer_fence(staging->chunks.items[i].device, staging->stream));
+        PXF_TRY(pxf_buffer_fence(staging->chunks.items[i].host, staging->stream));
     }
     return PXF_OK;
 }

@@ -26,7 +26,8 @@ typedef struct pxf_staging_chunk {
 
 typedef struct pxf_staging {
     pxf_context *context;
-    pxf_stream stream; /* where uploads go */
+    pxf_stream stream; /* where uploads go, or which waits for them if they are early */
+    bool is_early;
     size_t chunk_size;
     size_t limit; /* on the device's pools, for this and its work; 0 for none */
     pthread_mutex_t lock;
@@ -36,6 +37,11 @@ typedef struct pxf_staging {
 /* `expected_bytes` is a hint that sets the size of the chunks. */
 void pxf_staging_init(pxf_staging *staging, pxf_context *context, pxf_stream stream,
                       size_t expected_bytes, size_t limit);
+
+/* For descriptors on the stream of their kernels, where a copy would leave the GPU idle for some
+ * 13 microseconds. So uploads go early, beside what that stream is still running. */
+void pxf_staging_init_early(pxf_staging *staging, pxf_context *context, pxf_stream stream,
+                            size_t expected_bytes);
 
 /* May be called from several threads at once. */
 pxf_status pxf_staging_reserve(pxf_staging *staging, size_t size, pxf_mirror *mirror);

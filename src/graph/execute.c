@@ -135,8 +135,10 @@ static pxf_status start_and_run(pxf_execution *execution) {
                      expected_bytes, 0);
     const pxf_status status = run(execution);
     pxf_staging_release(&execution->staging);
-    for (size_t i = 0; i < request->count; i++)
+    for (size_t i = 0; i < request->count; i++) {
         pxf_program_release(&execution->items[i].program);
+        free(execution->items[i].scans);
+    }
     free(execution->items);
     return status;
 }

@@ -37,6 +37,7 @@ typedef struct pxf_request {
 typedef struct pxf_costs {
     uint64_t bytes_read;
     double read_seconds, cpu_seconds, link_seconds, gpu_seconds;
+    double walking_seconds; /* the part of gpu_seconds that passed on the lanes for walks */
 } pxf_costs;
 
 typedef struct pxf_response {

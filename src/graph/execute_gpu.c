@@ -22,6 +22,8 @@ static const size_t WAVE_BYTES = (size_t)2 << 30;
 
 static pxf_decoder decoder_of(const pxf_execution *execution, size_t index) {
     const pxf_route route = pxf_execution_sample(execution, index)->route;
+    if (route == PXF_ROUTE_GPU && execution->items[index].encoded.jpeg.has_multiple_scans)
+        return PXF_DECODER_SCANS;
     return route == PXF_ROUTE_GPU      ? PXF_DECODER_KERNELS
            : route == PXF_ROUTE_NVJPEG ? PXF_DECODER_ENGINES
                                        : PXF_DECODER_CPU;
@@ -33,7 +35,7 @@ static size_t staged_bytes(const pxf_execution *execution, size_t index) {
     const pxf_decoder decoder = decoder_of(execution, index);
     if (decoder == PXF_DECODER_CPU)
         return pxf_target_bytes(&item->target);
-    const bool is_copied = decoder == PXF_DECODER_KERNELS && !item->staged_file;
+    const bool is_copied = pxf_decoder_is_ours(decoder) && !item->staged_file;
     return item->is_unread || is_copied ? item->encoded.input.size : 0;
 }
 
@@ -43,7 +45,7 @@ static size_t scratch_bytes(const pxf_execution *execution, size_t index) {
     size_t bytes = item->program_bytes;
     if (decoder != PXF_DECODER_CPU && execution->request->plan->transform)
         bytes += pxf_target_bytes(&item->target);
-    return bytes + (decoder == PXF_DECODER_KERNELS ? item->jpeg_bytes : 0);
+    return bytes + (pxf_decoder_is_ours(decoder) ? item->jpeg_bytes : 0);
 }
 
 static size_t device_bytes(const pxf_execution *execution, size_t index) {
@@ -64,7 +66,7 @@ static pxf_part_size measure_part(const pxf_execution *execution, const size_t *
     size_t most_staged = first ? PART_FILE_BYTES : FIRST_PART_FILE_BYTES;
     if (!execution->is_alone || (first > HIDING_SAMPLES && count - first > HIDING_SAMPLES))
         most_staged = HIDDEN_PART_FILE_BYTES;
-    if (decoder != PXF_DECODER_KERNELS)
+    if (decoder != PXF_DECODER_KERNELS) /* a part of walks takes as long as its longest */
         most_staged = SIZE_MAX;
     pxf_part_size size = {0, 0, 0};
     for (size_t i = first, bytes = 0; i < count && decoder_of(execution, wave[i]) == decoder &&
@@ -123,21 +125,31 @@ static bool is_waiting(const pxf_execution *execution, size_t index) {
            !execution->items[index].is_done;
 }
 
-/* Those that take long to settle go first, so that later uploads hide their time. The CPU's go
- * last, so that the GPU is busy while it decodes them. */
-static size_t list_waiting(const pxf_execution *execution, size_t *indices) {
-    enum {
-        SLOW_TO_SETTLE = -1
-    };
+static int compare_file_sizes(const void *a, const void *b, void *execution) {
+    const pxf_item *items = ((const pxf_execution *)execution)->items;
+    const size_t first = *(const size_t *)a, second = *(const size_t *)b;
+    const size_t own = items[first].encoded.input.size, other = items[second].encoded.input.size;
+    return own != other ? own < other ? 1 : -1 : first < second ? -1 : 1;
+}
+
+static int turn_of(const pxf_execution *execution, size_t index) {
+    const pxf_decoder decoder = decoder_of(execution, index);
+    const bool is_quick =
+        decoder == PXF_DECODER_KERNELS && !pxf_jpeg_settles_slowly(&execution->items[index].jpeg);
+    return (int)decoder + (is_quick || decoder > PXF_DECODER_KERNELS);
+}
+
+/* The longest walks go first, and then those that take long to settle, so that later uploads hide
+ * their time. The CPU's go last, so that the GPU is busy while it decodes them. */
+static size_t list_waiting(pxf_execution *execution, size_t *indices) {
     size_t count = 0;
-    for (int turn = SLOW_TO_SETTLE; turn <= PXF_DECODER_CPU; turn++)
-        for (size_t i = 0; i < execution->request->count; i++) {
-            int own = (int)decoder_of(execution, i);
-            if (own == PXF_DECODER_KERNELS && pxf_jpeg_settles_slowly(&execution->items[i].jpeg))
-                own = SLOW_TO_SETTLE;
-            if (own == turn && is_waiting(execution, i))
+    for (int turn = PXF_DECODER_SCANS; turn <= PXF_DECODER_CPU + 1; turn++) {
+        for (size_t i = 0; i < execution->request->count; i++)
+            if (turn_of(execution, i) == turn && is_waiting(execution, i))
                 indices[count++] = i;
-        }
+        if (turn == PXF_DECODER_SCANS)
+            qsort_r(indices, count, sizeof *indices, compare_file_sizes, execution);
+    }
     return count;
 }
 

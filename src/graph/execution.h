@@ -3,7 +3,7 @@
 #define PXF_GRAPH_EXECUTION_H
 
 #include "codec/jpeg/engines.h"
-#include "codec/jpeg/gpu_decode.h"
+#include "codec/jpeg/gpu_scans.h"
 #include "graph/execute.h"
 #include "graph/reserve.h"
 
@@ -19,7 +19,9 @@ typedef struct pxf_item {
 
     /* For a GPU. */
     bool is_done;
+    bool must_wait; /* it has dropped out of its part */
     pxf_jpeg_job jpeg;
+    pxf_jpeg_scans *scans;            /* owned; for a JPEG of several, once it has been read */
     size_t jpeg_bytes, program_bytes; /* of device memory, for our decoder and for the program */
     void *staged_file; /* its address on the device, if it is in the request's staging */
     pxf_mirror staged; /* in a part: its file, or what the CPU has decoded */
@@ -54,7 +56,7 @@ pxf_status pxf_item_prepare(pxf_execution *execution, size_t index);
 /* Makes `pixels` the place of the decoded region, for the decoder and for the program. */
 void pxf_item_bind(const pxf_execution *execution, pxf_item *item, uint8_t *pixels);
 
-/* Reads an unread file into item->staged. */
+/* Reads an unread file into item->staged. Its scans may then change its route or its bytes. */
 pxf_status pxf_item_read(pxf_execution *execution, size_t index);
 
 /* Decodes on the CPU, to item->target. */
@@ -66,6 +68,14 @@ pxf_status pxf_item_finish_on_cpu(pxf_execution *execution, size_t index);
 /* A failure that ends the whole request: cancellation, or a sample's that is not about its file.
  * If `with_bad_files`, any sample's. */
 pxf_status pxf_execution_check(const pxf_execution *execution, bool with_bad_files);
+
+/* route.c */
+
+pxf_status pxf_item_choose_route(pxf_execution *execution, size_t index);
+
+/* For a JPEG of several scans on the GPU's route, which may then take another. */
+pxf_status pxf_item_describe_scans(pxf_execution *execution, size_t index,
+                                   const pxf_encoded *whole);
 
 /* execute_gpu.c: decodes and transforms the prepared items, and waits for the result. */
 pxf_status pxf_execution_run_on_gpu(pxf_execution *execution);

@@ -6,7 +6,15 @@
 
 enum {
     MOST_NUMBERS = 1 << 26, /* of one sample, as an argument */
+    SIZE_NUMBERS = 2,       /* a height and a width */
 };
+
+/* Arguments whose numbers start with their size. A node with these dimensions gives it by its
+ * shape. */
+static const struct {
+    const char *name;
+    int32_t ndim;
+} sized_args[] = {{"kernel", 2}, {"displacement", 3}};
 
 pxf_status pxf_flow_init(pxf_flow *flow) {
     flow->cargo = calloc(flow->schedule->ids, sizeof *flow->cargo);
@@ -132,6 +140,24 @@ static void read_numbers(const pxf_batch *batch, size_t index, size_t count, dou
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): making the node has bounded its depth */
+static bool takes_as(const pxf_node *node, pxf_node_id id, const char *name) {
+    bool takes = false;
+    for (size_t i = 0; node->op && !node->op->info.is_custom && i < node->op->info.arg_count; i++)
+        takes |= node->args.nodes[i] == id && strcmp(node->op->args[i].name, name) == 0;
+    for (size_t i = 0; i < node->step_count; i++)
+        takes |= takes_as(&node->steps[i], id, name);
+    return takes;
+}
+
+static bool starts_with_size(const pxf_schedule *schedule, pxf_node_id id, int32_t ndim) {
+    for (size_t i = 0; i < PXF_COUNT_OF(sized_args); i++)
+        for (pxf_node_id user = id + 1; sized_args[i].ndim == ndim && user < schedule->ids; user++)
+            if (takes_as(&pxf_schedule_maker(schedule, user)->step, id, sized_args[i].name))
+                return true;
+    return false;
+}
+
 static pxf_status make_values(pxf_flow *flow, pxf_node_id id) {
     pxf_batch *batch = NULL;
     PXF_TRY(pxf_flow_get(flow, id, flow->schedule->cpu, false, &batch));
@@ -140,16 +166,22 @@ static pxf_status make_values(pxf_flow *flow, pxf_node_id id) {
         if (count_numbers(batch, i) > MOST_NUMBERS)
             return pxf_fail(PXF_ERROR_ARGUMENT, "sample %zu of n%" PRIu64 " has over %d numbers", i,
                             id, MOST_NUMBERS);
-        total += count_numbers(batch, i);
+        total += SIZE_NUMBERS + count_numbers(batch, i);
     }
     pxf_value *values = calloc(1, flow->count * sizeof *values + total * sizeof(double));
     if (!values)
         return pxf_fail_memory("an argument");
     double *next = (double *)(values + flow->count);
+    const bool is_sized =
+        batch && starts_with_size(flow->schedule, id, pxf_format_ndim(&batch->format));
     for (size_t i = 0; i < flow->count; next += values[i++].count) {
-        values[i] = (pxf_value){batch ? (int32_t)count_numbers(batch, i) : 0, next};
-        if (batch)
-            read_numbers(batch, i, (size_t)values[i].count, next);
+        const size_t count = batch ? count_numbers(batch, i) : 0;
+        const size_t ahead = is_sized && count ? SIZE_NUMBERS : 0;
+        values[i] = (pxf_value){(int32_t)(ahead + count), next};
+        for (size_t axis = 0; axis < ahead; axis++)
+            next[axis] = (double)pxf_batch_dims(batch, i).shape[axis];
+        if (count)
+            read_numbers(batch, i, count, next + ahead);
     }
     flow->values[id] = flow->cargo[id].values = values;
     return PXF_OK;

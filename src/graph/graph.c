@@ -82,12 +82,7 @@ typedef struct arity {
 static pxf_status connect(const pxf_graph *graph, pxf_vertex *vertex, arity takes,
                           const pxf_node_options *options) {
     PXF_CHECK_RESERVED(options, "pxf_node_options");
-    if (options->input_count < takes.least || options->input_count > takes.most)
-        return takes.least == takes.most
-                   ? pxf_fail(PXF_ERROR_TYPE, "it has %zu inputs; it takes %zu",
-                              options->input_count, takes.most)
-                   : pxf_fail(PXF_ERROR_TYPE, "it has %zu inputs; it takes %zu to %zu",
-                              options->input_count, takes.least, takes.most);
+    PXF_TRY(pxf_check_input_count(options->input_count, takes.least, takes.most));
     if (options->input_count)
         PXF_REQUIRE(options->inputs);
     for (; vertex->input_count < options->input_count; vertex->input_count++)
@@ -150,11 +145,18 @@ pxf_status pxf_graph_add(pxf_graph *graph, const pxf_step *step, const pxf_node_
     if (info->needs_graph) {
         draft.kind = PXF_VERTEX_BATCH_OP;
         takes = (arity){(size_t)info->min_inputs, (size_t)info->max_inputs};
+        draft.outputs = pxf_op_outputs(draft.step.op, draft.step.args.shared);
     }
     draft.samples = tally.samples;
-    PXF_TRY(add(graph, draft, info->name, takes, options, node));
+    pxf_node_id ids[PXF_MAX_OUTPUTS] = {0};
+    PXF_TRY(add(graph, draft, info->name, takes, options, ids));
+    *node = ids[0];
     graph->random_steps = tally.random_steps;
     return PXF_OK;
+}
+
+size_t pxf_graph_node_outputs(const pxf_graph *graph, pxf_node_id node) {
+    return graph && node && node < graph->ids ? graph->makers[node]->outputs : 0;
 }
 
 pxf_status pxf_graph_add_decode(pxf_graph *graph, const pxf_decode_options *decode,

@@ -5,8 +5,6 @@
 #include "graph/execution.h"
 #include "graph/run.h"
 
-#include <math.h>
-
 enum {
     /* A batch of larger files would take too much memory if all were read at once. */
     LARGEST_FILE_READ_AHEAD = 1 << 20,
@@ -154,37 +152,13 @@ void pxf_item_bind(const pxf_execution *execution, pxf_item *item, uint8_t *pixe
     pxf_program_bind_input(&item->program, &decoded, item->region);
 }
 
-/* The engines' share is spread evenly over the batch. */
-static bool is_for_engines(const pxf_execution *execution, size_t index) {
-    const double load = execution->request->decode->hw_decoder_load;
-    return execution->engines && !execution->items[index].encoded.jpeg.is_rgb &&
-           round((double)(index + 1) * load) > round((double)index * load);
-}
-
-static pxf_status choose_route(pxf_execution *execution, size_t index) {
-    const pxf_request *request = execution->request;
-    pxf_item *item = &execution->items[index];
-    pxf_route *route = &pxf_execution_sample(execution, index)->route;
-    *route = PXF_ROUTE_CPU;
-    if (!request->context->gpu)
-        return PXF_OK;
-    *route = pxf_jpeg_describe(&item->encoded, &item->target, &item->jpeg);
-    item->program_bytes = pxf_run_device_bytes(&item->program);
-    if (*route == PXF_ROUTE_GPU) {
-        item->jpeg_bytes = pxf_jpeg_device_bytes(&item->jpeg);
-        *route = is_for_engines(execution, index) ? PXF_ROUTE_NVJPEG : PXF_ROUTE_GPU;
-    }
-    return request->decode->memory_limit ? PXF_OK
-                                         : pxf_run_stage(&execution->staging, &item->program);
-}
-
 pxf_status pxf_item_prepare(pxf_execution *execution, size_t index) {
     uint8_t *header = NULL;
     pxf_status status = open_source(execution, index, &header);
     if (status == PXF_OK)
         status = find_shapes(execution, index);
     if (status == PXF_OK)
-        status = choose_route(execution, index);
+        status = pxf_item_choose_route(execution, index);
     free(header);
     return status;
 }
@@ -192,10 +166,12 @@ pxf_status pxf_item_prepare(pxf_execution *execution, size_t index) {
 /* Whether all that was worked out from the header still holds. */
 static bool has_same_header(const pxf_encoded *before, const pxf_encoded *now) {
     const pxf_jpeg_header *a = &before->jpeg, *b = &now->jpeg;
-    return memcmp(&before->info, &now->info, sizeof now->info) == 0 && a->is_plain == b->is_plain &&
-           (!a->is_plain || (a->is_rgb == b->is_rgb && a->scan == b->scan &&
-                             a->restart_interval == b->restart_interval &&
-                             memcmp(a->components, b->components, sizeof a->components) == 0));
+    return memcmp(&before->info, &now->info, sizeof now->info) == 0 &&
+           a->is_regular == b->is_regular &&
+           (!a->is_regular ||
+            (a->is_direct == b->is_direct && a->is_progressive == b->is_progressive &&
+             memcmp(&a->first_scan, &b->first_scan, sizeof a->first_scan) == 0 &&
+             memcmp(a->components, b->components, sizeof a->components) == 0));
 }
 
 static pxf_status read_rest(const pxf_execution *execution, size_t index, bool is_pinned,
@@ -220,7 +196,11 @@ static pxf_status read_rest(const pxf_execution *execution, size_t index, bool i
 
 pxf_status pxf_item_read(pxf_execution *execution, size_t index) {
     pxf_encoded encoded;
-    return read_rest(execution, index, true, execution->items[index].staged.host, &encoded);
+    pxf_item *item = &execution->items[index];
+    PXF_TRY(read_rest(execution, index, true, item->staged.host, &encoded));
+    return item->encoded.jpeg.has_multiple_scans
+               ? pxf_item_describe_scans(execution, index, &encoded)
+               : PXF_OK;
 }
 
 pxf_status pxf_item_decode(pxf_execution *execution, size_t index) {

@@ -129,8 +129,8 @@ static void mix_sample(void *tasks, size_t index) {
 static pxf_status queue_tasks(pxf_work *work, const pxf_task *tasks, const pxf_batch *in,
                               const pxf_batch *out) {
     pxf_mirror staged;
-    PXF_TRY(pxf_run_use_batch(work, in));
-    PXF_TRY(pxf_run_use_batch(work, out));
+    PXF_TRY(pxf_batch_use(in, work));
+    PXF_TRY(pxf_batch_use(out, work));
     PXF_TRY(pxf_staging_reserve(work->staging, in->count * sizeof *tasks, &staged));
     memcpy(staged.host, tasks, in->count * sizeof *tasks);
     PXF_TRY(pxf_mix_routine.gpu(work, staged, in->count));

@@ -42,6 +42,16 @@ typedef struct chore {
 
 typedef PXF_VECTOR(chore) chore_list;
 
+/* What a file's scans need shows only now. If that is not what the part was cut for, the file waits
+ * for the next round. */
+static void read_file(pxf_execution *execution, size_t index) {
+    pxf_item *item = &execution->items[index];
+    const size_t allowed_bytes = item->jpeg_bytes;
+    pxf_item_step(execution, index, pxf_item_read);
+    item->must_wait =
+        item->encoded.jpeg.has_multiple_scans && (!item->scans || item->jpeg_bytes > allowed_bytes);
+}
+
 static void do_chore(void *chores, size_t number) {
     chore *own = (chore *)chores + number;
     pxf_execution *execution = own->part->execution;
@@ -56,8 +66,10 @@ static void do_chore(void *chores, size_t number) {
                             PXF_MIN(file->size - own->offset, (size_t)COPY_SLICE_BYTES));
         break;
     case READ:
+        read_file(execution, own->index);
+        break;
     case DECODE:
-        pxf_item_step(execution, own->index, own->kind == READ ? pxf_item_read : pxf_item_decode);
+        pxf_item_step(execution, own->index, pxf_item_decode);
         break;
     case STAGE_TASKS:
         own->status = pxf_run_stage(own->part->staging, &item->program);
@@ -68,6 +80,7 @@ static void do_chore(void *chores, size_t number) {
 static pxf_status list_chores(pxf_part *part, size_t index, chore_list *chores) {
     pxf_item *item = &part->execution->items[index];
     const size_t size = item->encoded.input.size;
+    item->must_wait = false;
     PXF_TRY(pxf_vector_reserve(chores, PXF_DIV_UP(size, COPY_SLICE_BYTES) + 1));
     if (part->decoder == PXF_DECODER_CPU) {
         PXF_TRY(pxf_staging_reserve(part->staging, pxf_target_bytes(&item->target), &item->staged));
@@ -95,7 +108,10 @@ static pxf_status do_chores(pxf_part *part, pxf_part *previous, chore_list *chor
         chores->items[chores->count++] = (chore){SUBMIT, previous};
     for (size_t i = 0; i < part->count; i++)
         PXF_TRY(list_chores(part, part->indices[i], chores));
-    pxf_parallel_for(request->threads, chores->count, do_chore, chores->items);
+    if (part->decoder == PXF_DECODER_CPU)
+        pxf_long_parallel_for(request->threads, chores->count, do_chore, chores->items);
+    else
+        pxf_parallel_for(request->threads, chores->count, do_chore, chores->items);
     /* The message stayed on the thread that failed, so this one tries again for its own. */
     for (const chore *own = chores->items; own < chores->items + chores->count; own++)
         if (own->status != PXF_OK)
@@ -110,7 +126,8 @@ pxf_status pxf_part_stage(pxf_part *part, pxf_part *previous) {
     PXF_TRY(status);
     size_t alive = 0;
     for (size_t i = 0; i < part->count; i++)
-        if (pxf_execution_sample(part->execution, part->indices[i])->error.status == PXF_OK)
+        if (pxf_execution_sample(part->execution, part->indices[i])->error.status == PXF_OK &&
+            !part->execution->items[part->indices[i]].must_wait)
             part->indices[alive++] = part->indices[i];
     part->count = alive;
     return pxf_execution_check(part->execution, false);
@@ -123,13 +140,15 @@ static pxf_status await_outcomes(const pxf_part *part) {
     PXF_TRY(pxf_event_synchronize(gpu, events->kernels_end));
     pxf_costs *costs = &execution->response->costs;
     costs->link_seconds += pxf_event_seconds(gpu, events->upload_start, events->upload_end);
-    costs->gpu_seconds += pxf_event_seconds(gpu, events->kernels_start, events->kernels_end);
+    const double seconds = pxf_event_seconds(gpu, events->kernels_start, events->kernels_end);
+    costs->gpu_seconds += seconds;
+    costs->walking_seconds += part->has_walking_lane ? seconds : 0;
     for (size_t i = 0; i < part->count; i++) {
         pxf_sample *sample = pxf_execution_sample(execution, part->indices[i]);
-        if (part->decoder == PXF_DECODER_KERNELS)
+        if (pxf_decoder_is_ours(part->decoder))
             sample->route = pxf_jpeg_route_of((const pxf_jpeg_result *)part->results.host + i);
         execution->items[part->indices[i]].is_done =
-            part->decoder != PXF_DECODER_KERNELS || sample->route == PXF_ROUTE_GPU;
+            !pxf_decoder_is_ours(part->decoder) || sample->route == PXF_ROUTE_GPU;
     }
     return PXF_OK;
 }

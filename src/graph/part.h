@@ -6,10 +6,15 @@
 #include "graph/execution.h"
 
 typedef enum pxf_decoder {
+    PXF_DECODER_SCANS, /* our kernels, for files of several scans */
     PXF_DECODER_KERNELS,
     PXF_DECODER_ENGINES,
     PXF_DECODER_CPU,
 } pxf_decoder;
+
+static inline bool pxf_decoder_is_ours(pxf_decoder decoder) {
+    return decoder == PXF_DECODER_SCANS || decoder == PXF_DECODER_KERNELS;
+}
 
 typedef struct pxf_part {
     pxf_execution *execution;
@@ -25,7 +30,7 @@ typedef struct pxf_part {
     pxf_mirror jobs, results; /* one of each for each sample, unless the CPU decodes */
     pxf_buffer *planes;       /* what the engines have decoded */
     pxf_work_events events;
-    bool submitted;
+    bool submitted, has_walking_lane;
     pxf_error error;
 } pxf_part;
 

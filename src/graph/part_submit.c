@@ -102,16 +102,30 @@ static pxf_status place_in_result(const pxf_part *part, pxf_work *work) {
     return PXF_OK;
 }
 
+static pxf_status record_scans(pxf_part *part, pxf_work *work) {
+    const pxf_jpeg_scans **scans = calloc(part->count, sizeof(pxf_jpeg_scans *));
+    if (!scans)
+        return pxf_fail_memory("a batch");
+    for (size_t i = 0; i < part->count; i++)
+        scans[i] = item_at(part, i)->scans;
+    const pxf_status status =
+        pxf_jpeg_record_scans(work, part->jobs, scans, part->count, &part->results);
+    free((void *)scans);
+    return status;
+}
+
 static pxf_status record_decoding(pxf_part *part, pxf_work *work) {
     for (size_t i = 0; i < part->count; i++) {
         const pxf_item *item = item_at(part, i);
         pxf_jpeg_job *job = (pxf_jpeg_job *)part->jobs.host + i;
-        if (part->decoder == PXF_DECODER_KERNELS) {
+        if (pxf_decoder_is_ours(part->decoder)) {
             *job = item->jpeg;
-            job->file = item->staged.device;
+            job->stream.file = item->staged.device;
         }
         job->target.pixels = item->target.pixels;
     }
+    if (part->decoder == PXF_DECODER_SCANS)
+        return record_scans(part, work);
     return part->decoder == PXF_DECODER_KERNELS
                ? pxf_jpeg_record(work, part->jobs, part->count, &part->results)
                : pxf_jpeg_record_planes(work, part->jobs, part->count, &part->results);
@@ -125,7 +139,7 @@ static pxf_status record_samples(pxf_part *part, pxf_work *work, pxf_program **p
         PXF_TRY(record_decoding(part, work));
     if (has_steps)
         PXF_TRY(pxf_run_record(work, programs, part->count, execution->results));
-    if (part->decoder != PXF_DECODER_KERNELS)
+    if (!pxf_decoder_is_ours(part->decoder))
         return PXF_OK;
     return pxf_work_copy(work, part->results.host, part->results.device,
                          part->count * sizeof(pxf_jpeg_result));
@@ -149,6 +163,29 @@ static pxf_status record_and_submit(pxf_part *part, pxf_work *work, pxf_program 
     return pxf_work_submit(work, &part->events);
 }
 
+/* Walks last for milliseconds and leave most of the GPU idle. So a loader's go side by side, on
+ * lanes where they hold up no other decoding. A part's first file is its largest. */
+static pxf_stream choose_walking_lane(const pxf_part *part, pxf_context *context) {
+    size_t least = PXF_BACKGROUND_LANES;
+    for (size_t lane = least; lane < PXF_LANES; lane++)
+        if (context->walked_bytes[lane] < context->walked_bytes[least])
+            least = lane;
+    context->walked_bytes[least] += item_at(part, 0)->encoded.input.size;
+    return context->lanes[least];
+}
+
+/* Size hints fix the number of arenas, and so of lanes. */
+static pxf_stream choose_lane(pxf_part *part, bool in_background) {
+    pxf_context *context = part->execution->request->context;
+    const bool is_hinted = part->execution->reserve.arena_bytes != 0;
+    part->has_walking_lane =
+        in_background && !is_hinted && part->decoder == PXF_DECODER_SCANS && part->count;
+    if (part->has_walking_lane)
+        return choose_walking_lane(part, context);
+    return context->lanes[context->next_lane++ %
+                          (in_background || is_hinted ? PXF_BACKGROUND_LANES : PXF_LANES)];
+}
+
 pxf_status pxf_part_submit(pxf_part *part) {
     pxf_execution *execution = part->execution;
     pxf_context *context = execution->request->context;
@@ -168,10 +205,8 @@ pxf_status pxf_part_submit(pxf_part *part) {
     pthread_mutex_lock(&context->lane_lock);
     const double start = pxf_now();
     pxf_trace_begin("queue kernels");
-    const unsigned lane =
-        context->next_lane++ % (in_background || arena ? PXF_BACKGROUND_LANES : PXF_LANES);
     pxf_work work = {.staging = part->staging,
-                     .stream = context->lanes[lane],
+                     .stream = choose_lane(part, in_background),
                      .arena_size = PXF_MAX(arena, part->scratch_bytes)};
     const pxf_status status = record_and_submit(part, &work, programs);
     pxf_work_release(&work); /* before the next part asks for this lane's scratch memory */

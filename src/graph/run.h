@@ -13,9 +13,6 @@ size_t pxf_run_device_bytes(const pxf_program *program);
 /* The host's share of one program's work for the GPU. Any thread may call it. */
 pxf_status pxf_run_stage(pxf_staging *staging, pxf_program *program);
 
-/* Declares that the work uses all of a batch's memory (pxf_work_use). */
-pxf_status pxf_run_use_batch(pxf_work *work, const pxf_batch *batch);
-
 /* Records `count` staged programs in as few launches as it can find. The buffers of their results
  * end with NULL, and are only awaited (pxf_work_await). */
 pxf_status pxf_run_record(pxf_work *work, pxf_program *const *programs, size_t count,

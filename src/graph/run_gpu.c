@@ -57,13 +57,6 @@ pxf_status pxf_run_stage(pxf_staging *staging, pxf_program *program) {
     return PXF_OK;
 }
 
-pxf_status pxf_run_use_batch(pxf_work *work, const pxf_batch *batch) {
-    for (size_t i = 0; i < batch->count; i++)
-        if (pxf_batch_new_buffer_at(batch, i))
-            PXF_TRY(pxf_work_use(work, batch->samples[i].buffer));
-    return PXF_OK;
-}
-
 typedef struct entry {
     pxf_instruction *instruction;
     pxf_program *program;

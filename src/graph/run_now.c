@@ -29,7 +29,7 @@ static pxf_status run_on_cpu(pxf_program *const *programs, size_t count, pxf_thr
 static pxf_status queue_work(pxf_work *work, pxf_program *const *programs, size_t count,
                              pxf_batch *const *batches, size_t batch_count) {
     for (size_t i = 0; i < batch_count; i++)
-        PXF_TRY(pxf_run_use_batch(work, batches[i]));
+        PXF_TRY(pxf_batch_use(batches[i], work));
     for (size_t i = 0; i < count; i++)
         PXF_TRY(pxf_run_stage(work->staging, programs[i]));
     PXF_TRY(pxf_run_record(work, programs, count, (pxf_buffer *[]){NULL}));
@@ -44,7 +44,7 @@ pxf_status pxf_run_now(pxf_program *const *programs, size_t count, pxf_batch *co
     if (!batches[0]->context->gpu)
         return run_on_cpu(programs, count, threads);
     pxf_staging staging;
-    pxf_staging_init(&staging, batches[0]->context, stream, count * sizeof(pxf_task), 0);
+    pxf_staging_init_early(&staging, batches[0]->context, stream, count * sizeof(pxf_task));
     pxf_work work = {.staging = &staging, .stream = stream};
     const pxf_status status = queue_work(&work, programs, count, batches, batch_count);
     pxf_work_release(&work);

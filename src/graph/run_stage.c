@@ -3,6 +3,7 @@
 #include "graph/execute.h"
 #include "graph/flow.h"
 #include "ops/batch_call.h"
+#include "ops/math/result.h"
 #include "ops/source_batch.h"
 
 static bool has_sample(const pxf_batch *batch, size_t place) {
@@ -195,14 +196,34 @@ static pxf_context *context_for(const pxf_flow *flow, const pxf_stage *stage, si
     return stage->context ? stage->context : flow->schedule->cpu;
 }
 
-static pxf_status run_batch_op(pxf_flow *flow, const pxf_stage *stage) {
-    const pxf_vertex *vertex = stage->head;
+static bool takes_images(const pxf_op_info *info, size_t input) {
+    return info->inputs && !info->inputs[info->inputs->name[0] == '*' ? 0 : input].array_ndim;
+}
+
+/* Gives a reference. Where images are wanted, arrays with no layout, such as constants, are taken
+ * as HW or HWC. */
+static pxf_status get_input(pxf_flow *flow, const pxf_vertex *vertex, size_t index,
+                            pxf_context *context, pxf_batch **input) {
     const pxf_op *op = vertex->step.op;
-    pxf_context *context = op->on_host ? flow->schedule->cpu : context_for(flow, stage, 0);
-    pxf_batch *inputs[PXF_MAX_INPUTS];
-    for (size_t i = 0; i < vertex->input_count; i++)
-        PXF_TRY(pxf_flow_get(flow, vertex->needs.items[i], op->reads_shapes ? NULL : context,
-                             op->reads_shapes, &inputs[i]));
+    pxf_batch *given = NULL;
+    PXF_TRY(pxf_flow_get(flow, vertex->needs.items[index], op->reads_shapes ? NULL : context,
+                         op->reads_shapes, &given));
+    const pxf_format format = given->format;
+    if (!takes_images(&op->info, index) || format.layout != PXF_LAYOUT_TENSOR ||
+        format.letters[0] || (format.ndim != 2 && format.ndim != 3)) {
+        *input = pxf_batch_retain(given);
+        return PXF_OK;
+    }
+    PXF_TRY(pxf_batch_slice(given, 0, given->count, input));
+    (*input)->format =
+        pxf_tensor_format(format.dtype, format.ndim == 2 ? "HW" : "HWC", format.ndim);
+    pxf_result_settle(*input, false);
+    return PXF_OK;
+}
+
+static pxf_status call_batch_op(pxf_flow *flow, const pxf_vertex *vertex, pxf_context *context,
+                                pxf_batch **inputs) {
+    const pxf_op *op = vertex->step.op;
     const pxf_batch_call call = {
         .node = &vertex->step,
         .inputs = inputs,
@@ -216,8 +237,34 @@ static pxf_status run_batch_op(pxf_flow *flow, const pxf_stage *stage) {
         .numbers = flow->numbers,
         .values = flow->values};
     pxf_context_age(context, 0);
-    PXF_TRY(op->run(&call, &flow->cargo[vertex->first].batch));
+    pxf_batch *outputs[PXF_MAX_OUTPUTS] = {NULL};
+    const pxf_status status = op->run(&call, outputs);
+    size_t made = 0;
+    for (; made < PXF_MAX_OUTPUTS && outputs[made]; made++)
+        if (made < vertex->outputs)
+            flow->cargo[vertex->first + made].batch = outputs[made];
+        else
+            pxf_batch_release(outputs[made]);
+    PXF_TRY(status);
+    if (made != vertex->outputs)
+        return pxf_fail(PXF_ERROR_ARGUMENT, "its input gives %zu outputs, and the node has %zu",
+                        made, vertex->outputs);
     return pxf_flow_place_outputs(flow, vertex);
+}
+
+static pxf_status run_batch_op(pxf_flow *flow, const pxf_stage *stage) {
+    const pxf_vertex *vertex = stage->head;
+    pxf_context *context =
+        vertex->step.op->on_host ? flow->schedule->cpu : context_for(flow, stage, 0);
+    pxf_batch *inputs[PXF_MAX_INPUTS] = {NULL};
+    pxf_status status = PXF_OK;
+    for (size_t i = 0; i < vertex->input_count && status == PXF_OK; i++)
+        status = get_input(flow, vertex, i, context, &inputs[i]);
+    if (status == PXF_OK)
+        status = call_batch_op(flow, vertex, context, inputs);
+    for (size_t i = 0; i < vertex->input_count; i++)
+        pxf_batch_release(inputs[i]);
+    return status;
 }
 
 static pxf_status run_where(pxf_flow *flow, const pxf_stage *stage) {

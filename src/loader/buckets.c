@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/task.h"
 #include "codec/codec.h"
+#include "dataset/blend.h"
 
 enum {
     SAMPLES_A_TURN = 64,
@@ -56,8 +57,8 @@ static pxf_status sort_again(const sorting *own, uint64_t index, pxf_example **e
 }
 
 /* Remote storage has done its own retrying, and may well answer the next rank. */
-static bool is_bad_file(const pxf_dataset *dataset, pxf_status status) {
-    return status >= PXF_ERROR_EMPTY && !(status == PXF_ERROR_IO && dataset->is_remote);
+static bool is_bad_file(const pxf_dataset *dataset, uint64_t index, pxf_status status) {
+    return status >= PXF_ERROR_EMPTY && !pxf_dataset_is_outage(dataset, index, status);
 }
 
 static pxf_status sort_turn(void *context, size_t turn, pxf_task *task) {
@@ -74,7 +75,7 @@ static pxf_status sort_turn(void *context, size_t turn, pxf_task *task) {
         for (int retry = 0; retry < RETRIES && status == PXF_ERROR_IO && !own->dataset->is_remote;
              retry++)
             status = sort_again(own, indices[i], &examples[i]);
-        if (status == PXF_OK || is_bad_file(own->dataset, status))
+        if (status == PXF_OK || is_bad_file(own->dataset, indices[i], status))
             status = pxf_task_advance(task, 1);
         else
             pxf_dataset_blame(own->dataset, indices[i], examples[i]);

@@ -78,6 +78,32 @@ static void expect_samples(loading *own, size_t count) {
         pxf_parallel_for(own->request->threads, count, expect_sample, own);
 }
 
+static pxf_status replace_with_copy(const loading *own, const pxf_batch *from, pxf_batch **batch) {
+    pxf_batch *copy = NULL;
+    PXF_TRY(pxf_batch_copy(from, own->request->context, own->request->decode->memory_limit, &copy));
+    pxf_batch_release(*batch);
+    *batch = copy;
+    return PXF_OK;
+}
+
+static pxf_status place_labels(const loading *own, size_t count, pxf_response *response) {
+    const pxf_tensor on_host = {own->labels, PXF_CPU, PXF_INT64, 1, "N", {(int64_t)count}};
+    pxf_batch *labels = NULL;
+    PXF_TRY(pxf_batch_wrap(&on_host, NULL, &labels));
+    const pxf_status status = replace_with_copy(own, labels, &response->labels);
+    pxf_batch_release(labels);
+    return status;
+}
+
+static pxf_status execute_clips(const loading *own, const pxf_request *request,
+                                pxf_response *response) {
+    const pxf_videos videos = {own->job->clip_reader, own->dataset, own->indices, own->examples};
+    PXF_TRY(pxf_execute_clips(request, &videos, response));
+    for (size_t i = 0; i < request->count; i++)
+        own->labels[own->places[i]] = pxf_dataset_label(own->dataset, own->examples[i]);
+    return request->labels ? place_labels(own, request->count, response) : PXF_OK;
+}
+
 /* Loads the `count` samples at `places`. A replacement is augmented as the sample it stands for. */
 static pxf_status execute(loading *own, size_t count, bool with_labels, pxf_response *response) {
     pxf_roster *roster = &own->loaded->roster;
@@ -102,7 +128,8 @@ static pxf_status execute(loading *own, size_t count, bool with_labels, pxf_resp
     request.count = count;
     request.numbers = own->numbers;
     request.labels = with_labels ? own->labels : NULL;
-    return pxf_execute(&request, response);
+    return own->job->clip_reader ? execute_clips(own, &request, response)
+                                 : pxf_execute(&request, response);
 }
 
 /* Lists the failures in what was just loaded, and leaves only their places in `places`. */
@@ -132,6 +159,7 @@ static void add_costs(pxf_costs *total, const pxf_costs *more) {
     total->cpu_seconds += more->cpu_seconds;
     total->link_seconds += more->link_seconds;
     total->gpu_seconds += more->gpu_seconds;
+    total->walking_seconds += more->walking_seconds;
 }
 
 static pxf_status replace(loading *own, size_t failed) {
@@ -145,11 +173,10 @@ static pxf_status replace(loading *own, size_t failed) {
         add_costs(&whole->costs, &more.costs);
         for (size_t view = 0; view < own->request->plan->views; view++)
             for (size_t i = 0; i < failed; i++) {
-                pxf_sample *sample = &whole->images[view]->samples[own->places[i]];
                 if (more.images[view]->samples[i].error.status != PXF_OK)
                     continue;
-                pxf_sample_clear(sample);
-                pxf_sample_share(sample, &more.images[view]->samples[i]);
+                pxf_sample_clear(&whole->images[view]->samples[own->places[i]]);
+                pxf_batch_share_sample(whole->images[view], own->places[i], more.images[view], i);
             }
         for (size_t i = 0; more.report && i < failed; i++) {
             whole->report->entries[own->places[i]] = more.report->entries[i];
@@ -167,20 +194,16 @@ static pxf_status replace(loading *own, size_t failed) {
 
 static void drop_failed_samples(pxf_batch *images) {
     size_t count = 0;
-    for (size_t i = 0; i < images->count; i++)
-        if (images->samples[i].error.status != PXF_OK)
+    for (size_t i = 0; i < images->count; i++) {
+        if (images->samples[i].error.status != PXF_OK) {
             pxf_sample_clear(&images->samples[i]);
-        else
-            images->samples[count++] = images->samples[i];
+            continue;
+        }
+        if (images->dims)
+            images->dims[count] = images->dims[i];
+        images->samples[count++] = images->samples[i];
+    }
     images->count = count;
-}
-
-static pxf_status replace_with_copy(const loading *own, const pxf_batch *from, pxf_batch **batch) {
-    pxf_batch *copy = NULL;
-    PXF_TRY(pxf_batch_copy(from, own->request->context, own->request->decode->memory_limit, &copy));
-    pxf_batch_release(*batch);
-    *batch = copy;
-    return PXF_OK;
 }
 
 /* Makes one tensor of each view's good samples, and one of their labels. */
@@ -208,12 +231,7 @@ static pxf_status close_gaps(const loading *own) {
         drop_failed_samples(response->images[view]);
         PXF_TRY(replace_with_copy(own, response->images[view], &response->images[view]));
     }
-    const pxf_tensor on_host = {own->labels, PXF_CPU, PXF_INT64, 1, "N", {(int64_t)count}};
-    pxf_batch *labels = NULL;
-    PXF_TRY(pxf_batch_wrap(&on_host, NULL, &labels));
-    const pxf_status status = replace_with_copy(own, labels, &response->labels);
-    pxf_batch_release(labels);
-    return status;
+    return place_labels(own, count, response);
 }
 
 static pxf_status load_samples(loading *own) {

@@ -2,8 +2,8 @@
 #ifndef PXF_LOADER_LOAD_H
 #define PXF_LOADER_LOAD_H
 
-#include "graph/execute.h"
 #include "graph/mix.h"
+#include "loader/clips.h"
 #include "loader/sampler.h"
 
 typedef struct pxf_bad_file {
@@ -31,9 +31,10 @@ typedef struct pxf_loaded {
 typedef struct pxf_batch_job {
     const pxf_sampler *sampler;
     pxf_turn turn;
-    pxf_request request;        /* with all but what concerns the samples */
-    const pxf_mix_options *mix; /* or NULL */
-    bool expects;               /* asks for all the samples' bytes before it waits for any */
+    pxf_request request;                /* with all but what concerns the samples */
+    const pxf_mix_options *mix;         /* or NULL */
+    const pxf_clip_reader *clip_reader; /* or NULL, for images */
+    bool expects; /* asks for all the samples' bytes before it waits for any */
 } pxf_batch_job;
 
 pxf_loaded pxf_load_batch(const pxf_batch_job *job);

@@ -192,6 +192,6 @@ pxf_status pxf_loader_get_stats(pxf_loader *loader, pxf_loader_stats *stats) {
     PXF_REQUIRE(loader);
     PXF_REQUIRE(stats);
     *stats = loader->record.stats;
-    stats->limit = pxf_stats_limit(stats);
+    stats->limit = pxf_stats_limit(&loader->record);
     return PXF_OK;
 }

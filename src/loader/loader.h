@@ -18,6 +18,7 @@ struct pxf_loader {
     pxf_plan *plans; /* one for each of the sampler's queues, with references to their transforms */
     pxf_context *context;
     pxf_decode_options decode;
+    pxf_clip_reader clip_reader;
     bool mixes;
     pxf_mix_options mix;
     pxf_sampler sampler;

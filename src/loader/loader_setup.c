@@ -34,6 +34,7 @@ static void load_batch(void *owner, const pxf_ticket *ticket, void *item) {
     pxf_loader *loader = owner;
     pxf_batch_job job = {.sampler = &loader->sampler,
                          .mix = loader->mixes ? &loader->mix : NULL,
+                         .clip_reader = loader->clip_reader.read ? &loader->clip_reader : NULL,
                          .expects = loader->dataset->is_remote || loader->cold_batches > 0};
     for (pxf_place *own = &loader->runner_places[ticket->runner]; own->ticket <= ticket->number;
          own->ticket++)
@@ -106,6 +107,10 @@ static pxf_status configure(pxf_loader *loader, pxf_transform *transform,
                             const pxf_loader_options *options) {
     PXF_CHECK_RESERVED(options, "pxf_loader_options");
     PXF_TRY(pxf_sampler_init(&loader->sampler, loader->dataset, options));
+    if (loader->clip_reader.read && loader->dataset->has_annotations)
+        return pxf_fail(PXF_ERROR_ARGUMENT, "a dataset of videos cannot have annotations");
+    if (loader->clip_reader.read && options->bucket_count && !options->image_sizes)
+        return pxf_fail(PXF_ERROR_ARGUMENT, "buckets of clips need the videos' image_sizes");
     loader->reports = options->reports || loader->dataset->has_annotations;
     PXF_TRY(pxf_decode_options_resolve(&options->decode, &loader->decode));
     PXF_TRY(make_plans(loader, transform, options));
@@ -131,7 +136,8 @@ static pxf_status start(pxf_loader *loader, pxf_transform *transform,
     if (!loader->runner_places)
         return pxf_fail_memory("a loader");
     const pxf_request request = request_of(loader, 0);
-    PXF_TRY(pxf_execute_prepare(&request, loader->window));
+    if (!loader->clip_reader.read)
+        PXF_TRY(pxf_execute_prepare(&request, loader->window));
     pxf_loader_restart(loader);
     return PXF_OK;
 }
@@ -152,13 +158,21 @@ static void destroy(pxf_loader *loader) {
 
 pxf_status pxf_loader_create(pxf_dataset *dataset, pxf_transform *transform,
                              const pxf_loader_options *options, pxf_loader **loader) {
-    static const pxf_loader_options defaults;
     PXF_REQUIRE(dataset);
     PXF_REQUIRE(loader);
+    return pxf_loader_create_with_reader(dataset, transform, options, (pxf_clip_reader){NULL},
+                                         loader);
+}
+
+pxf_status pxf_loader_create_with_reader(pxf_dataset *dataset, pxf_transform *transform,
+                                         const pxf_loader_options *options, pxf_clip_reader reader,
+                                         pxf_loader **loader) {
+    static const pxf_loader_options defaults;
     pxf_loader *made = calloc(1, sizeof *made);
     if (!made)
         return pxf_fail_memory("a loader");
     made->dataset = pxf_dataset_retain(dataset);
+    made->clip_reader = reader;
     const pxf_status status = start(made, transform, options ? options : &defaults);
     if (status == PXF_OK)
         *loader = made;

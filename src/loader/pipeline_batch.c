@@ -41,8 +41,7 @@ static pxf_status read_dataset(making *own, const pxf_vertex *reader, const pxf_
     if (own->has_numbers)
         free(numbers);
     own->has_numbers = true;
-    PXF_TRY(status);
-    return pxf_flow_take_count(flow, flow->cargo[reader->first].batch, own->has_count);
+    return pxf_vertex_blame(reader, status);
 }
 
 /* Every fed source gives up a batch or none does, so that they stay in step. */
@@ -67,8 +66,11 @@ static pxf_status take_feeds(making *own) {
 
 static pxf_status run_source(making *own, size_t stage) {
     const pxf_vertex *source = own->pipeline->schedule.stages.items[stage].head;
-    if (source->kind == PXF_VERTEX_READER)
-        return read_dataset(own, source, &own->pipeline->stations[stage].sampler);
+    if (source->kind == PXF_VERTEX_READER) {
+        PXF_TRY(pxf_reader_begin(&own->pipeline->stations[stage].sampler, source, &own->flow));
+        return pxf_flow_take_count(&own->flow, own->flow.cargo[source->first + 1].batch,
+                                   own->has_count);
+    }
     if (!pxf_vertex_is_fed(source))
         return pxf_flow_call_source(&own->flow, source, own->has_count);
     if (!own->delivery->used_feeds)
@@ -103,7 +105,7 @@ static pxf_status run_sources(making *own) {
     if (status != PXF_OK && status != PXF_END && own->flow.cargo && !own->delivery->used_feeds &&
         is_fed(pipeline))
         take_feeds(own);
-    for (size_t i = 0; status == PXF_OK && !own->has_numbers && i < flow->count; i++)
+    for (size_t i = 0; status == PXF_OK && i < flow->count; i++)
         flow->numbers[i] = flow->first_sample + i;
 
     *position = (pxf_position){flow->epoch, flow->iteration + 1, flow->first_sample + flow->count};
@@ -119,9 +121,13 @@ static pxf_status run_stage(making *own, size_t index) {
     const pxf_stage *stage = &own->pipeline->schedule.stages.items[index];
     PXF_TRY(check_cancelled(own));
     pxf_trace_begin(stage->head->name);
-    const pxf_status status = index < own->pipeline->source_count
-                                  ? pxf_flow_place_outputs(&own->flow, stage->head)
-                                  : pxf_flow_run_stage(&own->flow, stage);
+    pxf_status status = PXF_OK;
+    if (stage->head->kind == PXF_VERTEX_READER)
+        status = read_dataset(own, stage->head, &own->pipeline->stations[index].sampler);
+    if (status == PXF_OK)
+        status = index < own->pipeline->source_count
+                     ? pxf_flow_place_outputs(&own->flow, stage->head)
+                     : pxf_flow_run_stage(&own->flow, stage);
     pxf_trace_end();
     pxf_flow_tidy(&own->flow, index);
     return status;

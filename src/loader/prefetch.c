@@ -18,6 +18,7 @@ enum {
     MAX_DEPTH = 64,
     MAX_THREADS = 1024,
     MAX_DEFAULT_GPU_THREADS = 16,
+    MAX_SPARE_THREADS = 16,
     MAX_WAIT_SECONDS = 1 << 30,
 };
 
@@ -31,7 +32,7 @@ struct pxf_prefetcher {
     pxf_prefetch_setup setup;
     pxf_gpu *gpu;
     pxf_thread_pool *threads;
-    int32_t thread_count;
+    int32_t thread_count, spare_count;
     pid_t process;
     size_t depth, runner_count;
     runner runners[MAX_DEPTH];
@@ -106,7 +107,8 @@ static pxf_status start_threads(pxf_prefetcher *prefetcher) {
     prefetcher->items = calloc(2 * prefetcher->depth, prefetcher->setup.item_size);
     if (!prefetcher->items)
         return pxf_fail_memory("prefetching");
-    PXF_TRY(pxf_thread_pool_create(prefetcher->thread_count, &prefetcher->threads));
+    PXF_TRY(pxf_thread_pool_create(prefetcher->thread_count, prefetcher->spare_count,
+                                   &prefetcher->threads));
     for (; prefetcher->runner_count < prefetcher->depth; prefetcher->runner_count++) {
         runner *own = &prefetcher->runners[prefetcher->runner_count];
         own->prefetcher = prefetcher;
@@ -125,6 +127,9 @@ pxf_status pxf_prefetcher_create(const pxf_prefetch_setup *setup, const pxf_cont
     made->setup = *setup;
     made->gpu = context->gpu;
     made->thread_count = threads ? threads : default_threads(context);
+    /* The cores that were left are idle when files that the CPU decodes set the pace. */
+    if (!threads)
+        made->spare_count = pxf_clamp(pxf_cpu_count() - made->thread_count, 0, MAX_SPARE_THREADS);
     made->depth = (size_t)(depth ? depth : context->gpu ? GPU_DEPTH : CPU_DEPTH);
     made->process = getpid();
     pthread_mutex_init(&made->lock, NULL);

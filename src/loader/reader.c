@@ -77,26 +77,36 @@ static pxf_status wrap_files(reading *own, const pxf_source *sources, pxf_batch 
 }
 
 static pxf_status make_batches(reading *own, const pxf_vertex *reader, pxf_flow *flow) {
-    pxf_batch **labels = &flow->cargo[reader->first + 1].batch;
-    const pxf_tensor shape = {NULL, PXF_CPU, PXF_INT64, 1, "N", {(int64_t)own->count}};
-    PXF_TRY(pxf_batch_empty(&shape, NULL, labels));
+    pxf_batch *labels = flow->cargo[reader->first + 1].batch;
     pxf_source *sources = calloc(own->count, sizeof *sources);
     pxf_status status =
-        sources ? read_samples(own, flow->threads, sources, *labels) : pxf_fail_memory("a batch");
+        sources ? read_samples(own, flow->threads, sources, labels) : pxf_fail_memory("a batch");
     if (status == PXF_OK)
         status = wrap_files(own, sources, &flow->cargo[reader->first].batch);
     free(sources);
     return status;
 }
 
-pxf_status pxf_reader_run(const pxf_sampler *sampler, const pxf_vertex *reader, pxf_flow *flow,
-                          uint64_t *numbers) {
+static pxf_status find_turn(const pxf_sampler *sampler, const pxf_flow *flow, pxf_turn *turn) {
     const pxf_cursor cursor = {flow->epoch,
                                {flow->iteration * sampler->batch_size * sampler->world_size}};
+    return flow->iteration < pxf_sampler_length(sampler) &&
+                   pxf_sampler_peek(sampler, &cursor, sampler->rank, turn)
+               ? PXF_OK
+               : PXF_END;
+}
+
+pxf_status pxf_reader_begin(const pxf_sampler *sampler, const pxf_vertex *reader, pxf_flow *flow) {
     pxf_turn turn;
-    if (flow->iteration >= pxf_sampler_length(sampler) ||
-        !pxf_sampler_peek(sampler, &cursor, sampler->rank, &turn))
-        return PXF_END;
+    PXF_TRY(find_turn(sampler, flow, &turn));
+    const pxf_tensor shape = {NULL, PXF_CPU, PXF_INT64, 1, "N", {(int64_t)turn.count}};
+    return pxf_batch_empty(&shape, NULL, &flow->cargo[reader->first + 1].batch);
+}
+
+pxf_status pxf_reader_run(const pxf_sampler *sampler, const pxf_vertex *reader, pxf_flow *flow,
+                          uint64_t *numbers) {
+    pxf_turn turn;
+    PXF_TRY(find_turn(sampler, flow, &turn));
     pxf_sampler_numbers(sampler, &turn, numbers);
     reading *own = calloc(1, sizeof *own + turn.count * sizeof(pxf_example *));
     if (!own)

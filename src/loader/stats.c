@@ -69,15 +69,19 @@ pxf_status pxf_record_add(pxf_record *record, const pxf_loaded *loaded) {
     stats->cpu_seconds += response->costs.cpu_seconds;
     stats->link_seconds += response->costs.link_seconds;
     stats->gpu_seconds += response->costs.gpu_seconds;
+    record->walking_seconds += response->costs.walking_seconds;
     return PXF_OK;
 }
 
-pxf_limit pxf_stats_limit(const pxf_loader_stats *stats) {
+pxf_limit pxf_stats_limit(const pxf_record *record) {
+    const pxf_loader_stats *stats = &record->stats;
     if (stats->wait_seconds <= LITTLE_WAITING * stats->elapsed_seconds)
         return PXF_LIMIT_CONSUMER;
     /* Each stage's busy time, over how many of it work side by side. */
     const double host = (stats->read_seconds + stats->cpu_seconds) / stats->threads;
-    const double gpu = stats->gpu_seconds / PXF_BACKGROUND_LANES;
+    const double gpu =
+        PXF_MAX((stats->gpu_seconds - record->walking_seconds) / PXF_BACKGROUND_LANES,
+                record->walking_seconds / (PXF_LANES - PXF_BACKGROUND_LANES));
     if (host >= stats->link_seconds && host >= gpu)
         return stats->read_seconds > stats->cpu_seconds ? PXF_LIMIT_READ : PXF_LIMIT_CPU;
     return stats->link_seconds >= gpu ? PXF_LIMIT_LINK : PXF_LIMIT_GPU;

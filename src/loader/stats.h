@@ -8,7 +8,7 @@
 
 typedef struct pxf_record {
     pxf_loader_stats stats;
-    double first_handed_at;
+    double first_handed_at, walking_seconds;
     pxf_bad_files bad_files; /* each once, so that the list does not grow with the epochs */
     uint64_t *listed;        /* a hash set of their indices, each plus one */
     size_t listed_capacity;
@@ -19,6 +19,6 @@ void pxf_record_release(pxf_record *record);
 /* Adds a batch that is being handed over, or what took its place. */
 pxf_status pxf_record_add(pxf_record *record, const pxf_loaded *loaded);
 
-pxf_limit pxf_stats_limit(const pxf_loader_stats *stats);
+pxf_limit pxf_stats_limit(const pxf_record *record);
 
 #endif

@@ -14,6 +14,42 @@ pxf_random pxf_batch_call_random(const pxf_batch_call *call, size_t place) {
     return (pxf_random){pxf_random_split(key, call->node->random_step), 0};
 }
 
+static const char *input_name(const pxf_batch_call *call, size_t input) {
+    return pxf_input_name(&call->node->op->info, input);
+}
+
+pxf_status pxf_batch_call_check_images(const pxf_batch_call *call, size_t input) {
+    const pxf_status status = pxf_batch_check_images(call->inputs[input]);
+    if (status != PXF_OK)
+        pxf_prefix_error("%s", input_name(call, input));
+    return status;
+}
+
+pxf_status pxf_batch_call_check_sizes(const pxf_batch_call *call, size_t input) {
+    PXF_TRY(pxf_batch_call_check_images(call, input));
+    for (size_t i = 0; i < call->count; i++) {
+        const pxf_shape own = call->inputs[input]->samples[i].image.shape;
+        const pxf_shape first = call->inputs[0]->samples[i].image.shape;
+        if (call->wanted[i] && (own.height != first.height || own.width != first.width))
+            return pxf_fail(PXF_ERROR_ARGUMENT, "sample %zu: %s is %dx%d, and %s is %dx%d", i,
+                            input_name(call, input), own.height, own.width, input_name(call, 0),
+                            first.height, first.width);
+    }
+    return PXF_OK;
+}
+
+pxf_status pxf_batch_call_images_like(const pxf_batch_call *call, const pxf_batch *like,
+                                      pxf_format format, int32_t channels, pxf_batch **output) {
+    PXF_TRY(pxf_batch_call_output(call, format, output));
+    for (size_t i = 0; i < call->count; i++) {
+        pxf_shape shape = like->samples[i].image.shape;
+        shape.channels = channels ? channels : shape.channels;
+        if (call->wanted[i])
+            (*output)->samples[i].image = pxf_image_packed(NULL, shape, format);
+    }
+    return pxf_batch_allocate(*output, call->stream, 0, 0);
+}
+
 pxf_status pxf_batch_call_output(const pxf_batch_call *call, pxf_format format,
                                  pxf_batch **output) {
     PXF_TRY(pxf_batch_create(call->context, format, call->count, output));

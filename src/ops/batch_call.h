@@ -1,4 +1,4 @@
-/* An operator's call on whole batches of any tensors, in a graph. */
+/* An operator's call on whole batches of any tensors: at once, or in a graph. */
 #ifndef PXF_OPS_BATCH_CALL_H
 #define PXF_OPS_BATCH_CALL_H
 
@@ -27,5 +27,16 @@ pxf_random pxf_batch_call_random(const pxf_batch_call *call, size_t place);
 /* A batch for the caller to give shapes and memory, in which the samples that are not wanted are
  * PXF_ABSENT. */
 pxf_status pxf_batch_call_output(const pxf_batch_call *call, pxf_format format, pxf_batch **output);
+
+/* Fails, naming the input, unless it holds single images of a dtype that operators take. */
+pxf_status pxf_batch_call_check_images(const pxf_batch_call *call, size_t input);
+
+/* Likewise, and unless each wanted sample has the height and width that it has in input 0. */
+pxf_status pxf_batch_call_check_sizes(const pxf_batch_call *call, size_t input);
+
+/* An allocated batch of images with the heights and widths of `like`, and `channels` channels or,
+ * for 0, its own. */
+pxf_status pxf_batch_call_images_like(const pxf_batch_call *call, const pxf_batch *like,
+                                      pxf_format format, int32_t channels, pxf_batch **output);
 
 #endif

@@ -1,6 +1,7 @@
 #include "ops/build.h"
 
 #include "ops/annotations/mask.h"
+#include "ops/geometry/move.h"
 #include "ops/geometry/pass.h"
 #include "ops/geometry/taps.h"
 #include "ops/marks.h"
@@ -75,7 +76,9 @@ static pxf_status add_pass(pxf_builder *builder, pxf_picture *picture) {
     pxf_mapping mapping = picture->mapping;
     const pxf_rect read = pxf_mapping_narrow(&mapping);
     pxf_instruction *pass = NULL;
-    PXF_TRY(add(builder, pxf_pass_routine(picture->source_format.dtype, &mapping), picture, read,
+    const pxf_dtype dtype = picture->source_format.dtype;
+    const pxf_routine *move = pxf_move_routine(dtype, picture->format.dtype, &mapping, read);
+    PXF_TRY(add(builder, move ? move : pxf_pass_routine(dtype, &mapping), picture, read,
                 picture->shape, picture->format, &pass));
     pass->task.pass.mapping = mapping;
     pass->data = table;

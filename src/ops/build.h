@@ -155,6 +155,11 @@ pxf_status pxf_marks_warp(pxf_call *call, const double forward[9], int32_t heigh
 pxf_status pxf_marks_warp_back(pxf_call *call, const double backward[9], int32_t height,
                                int32_t width);
 
+/* As pxf_marks_warp, for a matrix in OpenCV's coordinates, where whole numbers are the centres of
+ * pixels. A keypoint names a pixel, so it goes through the matrix as it is. */
+pxf_status pxf_marks_warp_centers(pxf_call *call, const double forward[9], int32_t height,
+                                  int32_t width);
+
 /* For padding too, with a rectangle that reaches outside the image. */
 pxf_status pxf_marks_crop(pxf_call *call, pxf_rect rect);
 pxf_status pxf_marks_resize(pxf_call *call, int32_t height, int32_t width);
@@ -170,8 +175,8 @@ pxf_status pxf_marks_displace(pxf_call *call, pxf_displacement *at, void *contex
  * channels whose values may only be moved. Most operators need not ask, because for a mask:
  * - pxf_build_resize takes the nearest pixel, whatever the filter;
  * - an argument named "interpolation" has the choice "nearest";
- * - an argument named "fill" has a number for each channel, or one for all. They are 0, or come
- *   from the argument that PXF_MASK_FILL_ARG (op.h) declares. */
+ * - an argument named "fill" or "border_value" has a number for each channel, or one for all. They
+ *   are 0, or come from the argument that PXF_MASK_FILL_ARG (op.h) declares. */
 static inline bool pxf_is_mask(const pxf_call *call) {
     return call->builder->mask;
 }

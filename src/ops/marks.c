@@ -116,6 +116,20 @@ pxf_status pxf_marks_warp(pxf_call *call, const double forward[9], int32_t heigh
     return warp(call, project, forward, height, width);
 }
 
+static void project_centers(const void *matrix, bool is_corner, float *x, float *y) {
+    const float shift = is_corner ? 0.5F : 0;
+    *x -= shift;
+    *y -= shift;
+    project(matrix, is_corner, x, y);
+    *x += shift;
+    *y += shift;
+}
+
+pxf_status pxf_marks_warp_centers(pxf_call *call, const double forward[9], int32_t height,
+                                  int32_t width) {
+    return warp(call, project_centers, forward, height, width);
+}
+
 pxf_status pxf_marks_warp_back(pxf_call *call, const double backward[9], int32_t height,
                                int32_t width) {
     if (!call->picture->marks)

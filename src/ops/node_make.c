@@ -63,8 +63,9 @@ static pxf_status make_node(pxf_tally *so_far, const pxf_step *step, int depth, 
         return pxf_fail(PXF_ERROR_ARGUMENT, "a step names no operator");
     PXF_TRY(pxf_op_find(step->op, &node->op));
     if (node->op->info.needs_graph && (depth || !so_far->in_graph))
-        return pxf_fail(PXF_ERROR_TYPE, "%s is for pipelines, and cannot be a step of a transform",
-                        step->op);
+        return pxf_fail(PXF_ERROR_TYPE, "%s %s, and cannot be a step of a transform", step->op,
+                        node->op->info.inputs ? "runs at once or in a pipeline"
+                                              : "is for pipelines");
     node->random_step = so_far->random_steps;
     so_far->random_steps += node->op->info.random;
     pxf_status status = bind_args(so_far, step, node);
@@ -88,4 +89,12 @@ void pxf_node_release(pxf_node *node) {
 
 pxf_status pxf_node_make(const pxf_step *step, pxf_tally *so_far, pxf_node *node, size_t *views) {
     return make_node(so_far, step, 0, node, views);
+}
+
+pxf_status pxf_check_input_count(size_t count, size_t least, size_t most) {
+    if (count >= least && count <= most)
+        return PXF_OK;
+    return least == most ? pxf_fail(PXF_ERROR_TYPE, "it has %zu inputs; it takes %zu", count, most)
+                         : pxf_fail(PXF_ERROR_TYPE, "it has %zu inputs; it takes %zu to %zu", count,
+                                    least, most);
 }

@@ -12,6 +12,8 @@ typedef struct pxf_tally {
     uint32_t random_steps;
 } pxf_tally;
 
+pxf_status pxf_check_input_count(size_t count, size_t least, size_t most);
+
 /* `node` starts as all zero. Release it whether this succeeds or not. */
 pxf_status pxf_node_make(const pxf_step *step, pxf_tally *so_far, pxf_node *node, size_t *views);
 void pxf_node_release(pxf_node *node);

@@ -9,6 +9,7 @@
 
 enum {
     PXF_MAX_ARGS = 12,
+    PXF_MAX_OUTPUTS = 4,
 };
 
 struct pxf_batch_call;
@@ -27,9 +28,11 @@ typedef struct pxf_op {
     /* Optional: draws one sample's parameters, and adds its work (build.h). */
     pxf_status (*build)(pxf_call *call);
 
-    /* In place of those two, if it needs a graph (batch_call.h). The caller releases `*output` even
-     * after a failure. */
-    pxf_status (*run)(const struct pxf_batch_call *call, pxf_batch **output);
+    /* In place of those two, if it works on whole batches (batch_call.h). It sets each of its
+     * outputs, which the caller releases even after a failure. */
+    pxf_status (*run)(const struct pxf_batch_call *call, pxf_batch **outputs);
+    /* Optional: how many of info.outputs it makes, if the arguments decide that. */
+    size_t (*count_outputs)(const pxf_value *args);
     bool on_host;      /* it runs on the CPU, and placing it moves its result */
     bool reads_shapes; /* and no values, so its inputs stay where they are, and files stay unread */
 
@@ -55,13 +58,36 @@ static inline pxf_status pxf_op_format(const pxf_op *op, const pxf_value *args,
                                : PXF_OK;
 }
 
+static inline size_t pxf_named_outputs(const pxf_op_info *info) {
+    size_t count = 1;
+    while (info->outputs && info->outputs[count])
+        count++;
+    return count;
+}
+
+static inline size_t pxf_op_outputs(const pxf_op *op, const pxf_value *args) {
+    return op->count_outputs ? op->count_outputs(args) : pxf_named_outputs(&op->info);
+}
+
+static inline const char *pxf_input_name(const pxf_op_info *info, size_t input) {
+    return info->inputs->name[0] == '*' ? "an input" : info->inputs[input].name;
+}
+
 #define PXF_OP_ARGS(table) .args = (table), .info.arg_count = PXF_COUNT_OF(table)
+/* For an operator on whole batches, which needs the first `required` of its inputs. */
+#define PXF_OP_INPUTS(table, required)                                                             \
+    .info.needs_graph = true, .info.inputs = (table), .info.min_inputs = (required),               \
+    .info.max_inputs = PXF_COUNT_OF(table)
+#define PXF_OP_OUTPUTS(...)                                                                        \
+    .info.outputs = (const char *const[]) {                                                        \
+        __VA_ARGS__, NULL                                                                          \
+    }
 #define PXF_DEFAULT(value) .default_count = 1, .defaults = {(value)}
 
-/* The last argument of a geometric operator that has one named "fill". */
+/* The last argument of a geometric operator that has one named "fill" or "border_value". */
 /* clang-format off */
 #define PXF_MASK_FILL_ARG \
-    {"mask_fill", "What fills a mask where fill fills its image.", PXF_ARG_INT, .min = INT32_MIN, \
+    {"mask_fill", "What fills a mask where a constant fills its image.", PXF_ARG_INT, .min = INT32_MIN, \
      .max = INT32_MAX, PXF_DEFAULT(0)}
 /* clang-format on */
 

@@ -16,3 +16,9 @@
 #include "ops/format/operators.inc"
 
 #include "ops/math/operators.inc"
+
+#include "ops/neighborhood/operators.inc"
+
+#include "ops/arrange/operators.inc"
+
+#include "ops/convert/operators.inc"

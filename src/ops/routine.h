@@ -22,19 +22,4 @@ pxf_status pxf_record_per_pixel(pxf_work *work, pxf_kernel *kernel, pxf_mirror t
 pxf_status pxf_record_per_tile(pxf_work *work, pxf_kernel *kernel, int32_t side, pxf_mirror tasks,
                                size_t count);
 
-/* Defines name_routine, from the function for one pixel and the kernel `name` in `file`.cu that
- * calls the same function. */
-#define PXF_PIXEL_ROUTINE(file, name, pixel_function)                                              \
-    PXF_IMPORT_KERNEL(file, name, PXF_PIXEL_THREADS);                                              \
-    static pxf_status name##_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {                 \
-        return pxf_record_per_pixel(work, &(name), tasks, count);                                  \
-    }                                                                                              \
-    static pxf_status name##_cpu(const pxf_task *task) {                                           \
-        for (int32_t y = 0; y < task->out.shape.height; y++)                                       \
-            for (int32_t x = 0; x < task->out.shape.width; x++)                                    \
-                pixel_function(task, y, x);                                                        \
-        return PXF_OK;                                                                             \
-    }                                                                                              \
-    static const pxf_routine name##_routine = {#name, name##_cpu, name##_gpu, NULL};
-
 #endif

@@ -4,13 +4,12 @@
 
 static void check_routes(const pxf_batch *batch, const jpeg_set *set) {
     for (size_t i = 0; i < set->count; i++) {
-        const jpeg_recipe *recipe = &set->files[i].recipe;
         const pxf_route route = outcome_of(batch, i).route;
         describe_case("sample %zu took route %d", i, route);
         if (pxf_batch_device(batch) == PXF_CPU)
             CHECK(route == PXF_ROUTE_CPU);
         else
-            CHECK(route == (recipe->progressive ? PXF_ROUTE_CPU_UNSUPPORTED : PXF_ROUTE_GPU));
+            CHECK(route == PXF_ROUTE_GPU);
     }
 }
 
@@ -74,7 +73,7 @@ static jpeg_set mixed_kinds(size_t count) {
     return set;
 }
 
-static void progressive_files_fall_back_alone(void) {
+static void progressive_files_among_others(void) {
     jpeg_set set = mixed_kinds(30);
     check_whole_and_free(&set);
 }
@@ -141,7 +140,7 @@ int main(void) {
     RUN(random_files);
     RUN(large_files);
     RUN(restart_intervals);
-    RUN(progressive_files_fall_back_alone);
+    RUN(progressive_files_among_others);
     RUN(crops);
     RUN(padded_crops);
     RUN(probe_reads_the_header);

@@ -1,9 +1,12 @@
 /* Encoding through the C API. The Python tests compare the files with Pillow's. */
+#include "codec/jpeg/gpu_encode.h"
 #include "support/batches.h"
 #include "support/check.h"
 
 enum {
     FILES = 6,
+    MANY_FILES = 24,
+    ROOM_FOR_A_FEW = 2 << 20,
 };
 
 static pxf_source file_of(const pxf_encoded_batch *encoded, size_t index) {
@@ -55,6 +58,44 @@ static void both_devices_give_the_same_files(void) {
     free_jpegs(&set);
 }
 
+/* Called directly, so that the CPU cannot stand in for it. */
+static void check_gpu_encoder(pxf_batch *on_gpu, pxf_batch *on_host, pxf_encode_options options) {
+    pxf_encoded_batch *expected = NULL;
+    pxf_encoded_file files[MANY_FILES] = {0};
+    CHECK_OK(pxf_encode(on_host, "jpeg", &options, &expected));
+    CHECK_OK(pxf_jpeg_encode_on_gpu(on_gpu, &options, files));
+    CHECK_OK(pxf_encoded_files_settle(files, MANY_FILES));
+    for (size_t i = 0; i < MANY_FILES; i++) {
+        const pxf_source file = file_of(expected, i);
+        CHECK(files[i].start.size == file.size &&
+              memcmp(files[i].start.data, file.data, file.size) == 0);
+        pxf_encoded_file_clear(&files[i]);
+    }
+    pxf_encoded_batch_release(expected);
+}
+
+static void the_gpu_writes_the_cpus_jpegs_within_a_memory_limit(void) {
+    jpeg_set set = random_jpegs(MANY_FILES, 130);
+    pxf_batch *on_host = decode_set(&set, NULL, PXF_CPU), *on_gpu = decode_set(&set, NULL, GPU);
+    for (int i = 0; i <= 2 * PXF_SUBSAMPLING_420 + 1; i++) {
+        describe_case("setting %d", i);
+        CHECK_OK(pxf_device_set_memory_limit(GPU, i % 3 ? ROOM_FOR_A_FEW : 0));
+        check_gpu_encoder(
+            on_gpu, on_host,
+            (pxf_encode_options){100 - 9 * i, (pxf_subsampling)(i / 2), .optimize = i % 2});
+    }
+    describe_case("no room on the GPU");
+    const pxf_encode_options usual = {.quality = 75};
+    CHECK_OK(pxf_device_set_memory_limit(GPU, 1));
+    CHECK_FAILS(pxf_jpeg_encode_on_gpu(on_gpu, &usual, (pxf_encoded_file[MANY_FILES]){0}),
+                PXF_ERROR_MEMORY, "memory_limit");
+    CHECK(first_size(on_gpu, "jpeg", usual) == first_size(on_host, "jpeg", usual));
+    CHECK_OK(pxf_device_set_memory_limit(GPU, 0));
+    pxf_batch_release(on_gpu);
+    pxf_batch_release(on_host);
+    free_jpegs(&set);
+}
+
 static void options_are_checked_and_zero_is_the_default(void) {
     jpeg_set set = {.count = 0};
     add_jpeg(&set, (jpeg_recipe){64, 64, SAMPLING_444, .quality = 95, .noise = 40});
@@ -93,5 +134,6 @@ static void options_are_checked_and_zero_is_the_default(void) {
 int main(void) {
     announce_gpu();
     RUN(both_devices_give_the_same_files);
+    RUN(the_gpu_writes_the_cpus_jpegs_within_a_memory_limit);
     RUN(options_are_checked_and_zero_is_the_default);
 }

@@ -259,7 +259,7 @@ static void bad_files_are_skipped_or_replaced(void) {
 int main(void) {
     announce_gpu();
     set = random_jpegs(SAMPLES - 1, 64);
-    add_jpeg(&set, (jpeg_recipe){40, 50, SAMPLING_420, .quality = 80, .progressive = true});
+    add_jpeg(&set, (jpeg_recipe){40, 50, SAMPLING_420, .quality = 80, .arithmetic = true});
     dataset = write_dataset("photos", &set);
     train = TRANSFORM(PXF_STEP("random_resized_crop", PXF_NUMBERS("size", 16)),
                       {.op = "random_horizontal_flip"}, {.op = "to_tensor"});

@@ -1,6 +1,7 @@
 /* The JPEG kernels, on the stand-in driver. What they accept must be libjpeg-turbo's picture, and
  * must decode on the CPU too. */
-#include "codec/jpeg/gpu_decode.h"
+#include "codec/jpeg/gpu_arena.h"
+#include "codec/jpeg/gpu_scans.h"
 #include "plain_libjpeg.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@ enum {
     FILL = 0x55,
     /* Only batches of many megabytes get pieces this long from the host's code. */
     LONG_PIECE_CELLS = 16,
-    MOST_BLOCKS = 16,
+    MOST_BLOCKS = 512,
 };
 
 static pxf_context *context;
@@ -36,59 +37,41 @@ pxf_status __wrap_pxf_work_launch(pxf_work *work, pxf_kernel *kernel, uint32_t b
     return __real_pxf_work_launch(work, kernel, blocks, &changed, args_size);
 }
 
-typedef struct heap_blocks {
-    void *items[MOST_BLOCKS];
-    size_t count;
-} heap_blocks;
+static void *blocks[MOST_BLOCKS];
+static size_t block_count;
 
-static void *add_block(heap_blocks *blocks, size_t size) {
-    CHECK(blocks->count < MOST_BLOCKS);
-    return blocks->items[blocks->count++] = allocate(size);
+static void *add_block(size_t size) {
+    CHECK(block_count < MOST_BLOCKS);
+    return blocks[block_count++] = allocate(size);
 }
 
 /* The decoder carves its arrays out of one allocation, where an overrun would go unseen. The
- * stand-in's device memory is the heap, so each array can move to a block of its own. */
-static void separate_arrays(pxf_jpeg_job *job, heap_blocks *blocks) {
-#define MOVE(array, end)                                                                           \
-    job->array = add_block(blocks, (size_t)((const char *)(end) - (const char *)job->array))
-    const ptrdiff_t pieces = job->piece_firsts - job->pieces;
-    MOVE(tables, job->stream);
-    MOVE(stream, job->positions);
-    MOVE(positions, job->dc);
-    MOVE(dc, job->run_sums);
-    MOVE(run_sums, job->tile_totals);
-    MOVE(tile_totals, job->restart_bits);
-    MOVE(restart_bits, job->restart_offsets);
-    MOVE(restart_offsets, job->boundaries);
-    MOVE(boundaries, job->cells);
-    MOVE(cells, job->pieces);
-    MOVE(pieces, job->piece_firsts);
-    MOVE(piece_firsts, job->piece_firsts + pieces);
-#undef MOVE
-    for (pxf_jpeg_plane *plane = job->planes; plane < job->planes + job->component_count; plane++)
-        plane->samples = add_block(blocks, (size_t)plane->blocks.height *
-                                               (size_t)plane->blocks.width * PXF_JPEG_COEFFICIENTS);
+ * stand-in's device memory is the heap, so each array can have a block of its own. */
+__typeof__(pxf_jpeg_carve) __real_pxf_jpeg_carve, __wrap_pxf_jpeg_carve;
+
+void *__wrap_pxf_jpeg_carve(pxf_jpeg_arena *memory, size_t count, size_t item_size) {
+    return __real_pxf_jpeg_carve(memory, count, item_size) ? add_block(count * item_size) : NULL;
 }
 
-static pxf_route run_kernels(const pxf_jpeg_job *described, const pxf_input *input) {
+static pxf_route run_kernels(const pxf_jpeg_job *described, const pxf_jpeg_scans *scans,
+                             const pxf_input *input) {
     pxf_staging staging;
     pxf_staging_init(&staging, context, context->lanes[0], 0, 0);
     pxf_work work = {.staging = &staging, .stream = context->lanes[0]};
-    heap_blocks blocks = {.count = 0};
     pxf_mirror jobs, results;
     CHECK_OK(pxf_staging_reserve(&staging, sizeof *described, &jobs));
     pxf_jpeg_job *job = memcpy(jobs.host, described, sizeof *job);
-    job->file = memcpy(add_block(&blocks, PXF_ROUND_UP(input->size, PXF_STAGING_ALIGNMENT)),
-                       input->data, input->size);
-    CHECK_OK(pxf_jpeg_record(&work, jobs, 1, &results));
-    separate_arrays(job, &blocks);
+    job->stream.file = memcpy(add_block(PXF_ROUND_UP(input->size, PXF_STAGING_ALIGNMENT)),
+                              input->data, input->size);
+    CHECK_OK(scans ? pxf_jpeg_record_scans(&work, jobs, &scans, 1, &results)
+                   : pxf_jpeg_record(&work, jobs, 1, &results));
     CHECK_OK(pxf_work_copy(&work, results.host, results.device, sizeof(pxf_jpeg_result)));
     CHECK_OK(pxf_work_submit(&work, NULL));
     CHECK_OK(pxf_stream_synchronize(context->gpu, work.stream));
     const pxf_route route = pxf_jpeg_route_of(results.host);
 
-    while (blocks.count)
-        free(blocks.items[--blocks.count]);
+    while (block_count)
+        free(blocks[--block_count]);
     pxf_work_release(&work);
     pxf_staging_release(&staging);
     return route;
@@ -112,11 +95,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     use_long_pieces = draw(2);
     fill_heap_with((uint8_t)draw(UINT8_MAX + 1));
     pxf_jpeg_job job;
-    if (pxf_jpeg_describe(&encoded, &target, &job) == PXF_ROUTE_GPU &&
-        run_kernels(&job, &encoded.input) == PXF_ROUTE_GPU) {
+    pxf_jpeg_scans *scans = NULL;
+    pxf_route route = pxf_jpeg_describe(&encoded, &target, &job);
+    if (route == PXF_ROUTE_GPU && encoded.jpeg.has_multiple_scans)
+        CHECK_OK(pxf_jpeg_describe_scans(&encoded, &job, &route, &scans));
+    if (route == PXF_ROUTE_GPU && run_kernels(&job, scans, &encoded.input) == PXF_ROUTE_GPU) {
         check_against_libjpeg(&encoded, &target);
         CHECK_OK(pxf_encoded_decode(&encoded, &options, &target));
     }
+    free(scans);
     free(target.pixels);
     return 0;
 }

@@ -7,6 +7,7 @@ import zlib
 import avif_writer
 import jpeg_writer
 import numpy as np
+import scan_writer
 import tiff_writer as tw
 from PIL import ExifTags, Image
 from samples import SAMPLINGS, between, jpeg, noise, picture, pillow_file, random_jpeg
@@ -42,8 +43,22 @@ def sequential_jpegs(rng):
     yield jpeg(np.zeros((200, 300, 3), np.uint8), "420")
 
 
+def layered_jpegs(rng):
+    """Of several scans, or of four components."""
+    for sampling, restart in itertools.product(SAMPLINGS, (0, 2)):
+        yield random_jpeg(rng, most=50, sampling=sampling, restart=restart, progressive=True)
+    for factors in ([(1, 1)], [(2, 2), (1, 1), (1, 1)], [(2, 1), (1, 1), (1, 1), (2, 1)]):
+        for progressive in (True, True, True, False):
+            script = scan_writer.random_script(rng, factors, progressive)
+            yield b"".join(scan_writer.random_parts(rng, 41, 50, factors, script))
+    yield jpeg_writer.random_file(rng, 20, 21, [(2, 1)] * 4, markers=jpeg_writer.adobe(2))
+    yield small(rng, "JPEG", "CMYK")
+    yield small(rng, "JPEG", "CMYK", progressive=True)
+
+
 def jpeg_gpu(rng):
     yield from sequential_jpegs(rng)
+    yield from layered_jpegs(rng)
     # Long enough for several tiles, and then for several spans of short and of long pieces.
     yield jpeg(noise(rng, 96, 96), "420", 100, restart=5)
     yield jpeg(noise(rng, 96, 96), "444", 100)
@@ -54,13 +69,8 @@ def jpeg_gpu(rng):
 
 def jpeg_cpu(rng):
     yield from sequential_jpegs(rng)
-    for sampling in SAMPLINGS:
-        yield random_jpeg(rng, most=50, sampling=sampling, progressive=True)
+    yield from layered_jpegs(rng)
     yield jpeg_writer.random_file(rng, 35, 37, [(3, 2), (2, 1), (1, 1)])
-    yield jpeg_writer.random_file(rng, 20, 21, [(2, 2), (1, 1), (1, 1)], interleaved=False)
-    yield jpeg_writer.random_file(rng, 20, 21, [(2, 1)] * 4, markers=jpeg_writer.adobe(2))
-    yield small(rng, "JPEG", "CMYK")
-    yield small(rng, "JPEG", "CMYK", progressive=True)
     yield small(rng, "JPEG", "RGB", xmp=XMP, comment="a comment")
     yield jpeg(noise(rng, 96, 96), "444", 100)
     yield random_jpeg(rng, most=40).replace(b"\xff\xc0", b"\xff\xc9", 1)  # arithmetic coding

@@ -29,8 +29,8 @@ def chunk(name, data=b"", crc=None):
     return struct.pack(">I", len(data)) + name + data + struct.pack(">I", crc)
 
 
-def filtered(samples, depth):
-    """One pass, with the five filters in turn."""
+def filtered(samples, depth, cycle=range(5)):
+    """One pass, with the filters of `cycle` in turn."""
     flat = samples.reshape(len(samples), -1)
     rows = flat.astype(">u2").view(np.uint8) if depth == 16 else pack_bits(flat, depth)
     step = max(1, samples.shape[2] * depth // 8)
@@ -39,15 +39,17 @@ def filtered(samples, depth):
         [padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]]
     )
     paeth = np.choose(np.abs(left + up - corner - near).argmin(0), near)
-    filters = (np.arange(len(rows))[:, None] + rows.shape[1]) % 5
+    filters = np.take(cycle, np.arange(len(rows))[:, None] + rows.shape[1], mode="wrap")
     guesses = np.choose(filters, [0, left, up, (left + up) // 2, paeth])
     return np.hstack([filters, rows - guesses]).astype(np.uint8).tobytes()
 
 
-def scanlines(samples, depth=8, interlaced=False):
+def scanlines(samples, depth=8, interlaced=False, cycle=range(5)):
     passes = ADAM7 if interlaced else [(0, 0, 1, 1)]
     parts = [samples[top::down, left::across] for top, left, down, across in passes]
-    return b"".join(filtered(np.ascontiguousarray(part), depth) for part in parts if part.size)
+    return b"".join(
+        filtered(np.ascontiguousarray(part), depth, cycle) for part in parts if part.size
+    )
 
 
 def png(

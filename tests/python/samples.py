@@ -60,6 +60,11 @@ def jpeg(pixels, sampling="420", quality=85, restart=0, optimize=False, progress
     return cv2.imencode(".jpg", pixels[..., ::-1], options)[1].tobytes()
 
 
+def for_the_cpu(file):
+    """The same JPEG with an empty segment of tables, which the GPU's kernels leave to the CPU."""
+    return file[:2] + b"\xff\xc4\0\2" + file[2:]
+
+
 def pillow_file(pixels, mode="RGB", format="JPEG", orientation=None, **options):
     if orientation is not None:
         options["exif"] = Image.Exif()

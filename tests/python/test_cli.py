@@ -78,6 +78,7 @@ def test_with_no_driver_info_says_why_and_asking_for_a_gpu_fails(pets):
     output, errors = finish(info)
     assert (info.returncode, errors) == (0, "")
     assert "absent-driver.so" in output
+    assert "cuda:0   cannot use GPU 0: " in output
     assert "SIMD: c\n" in output
     output, errors = finish(bench)
     assert (bench.returncode, output, errors.count("\n")) == (3, "", 1)
@@ -162,7 +163,7 @@ def test_a_dataset_of_bad_files_alone_is_refused(tmp_path, command, monkeypatch)
 
 
 def test_bench_counts_what_it_timed(pets, device):
-    (pets / "cat/slow.jpg").write_bytes(image_file(progressive=True))
+    (pets / "cat/slow.jpg").write_bytes(image_file(format="PNG"))
     result = json_of("bench", pets, *QUICK, "--device", device, "--threads", 1)
     assert result["seconds"] >= 0.02
     assert result["images_per_second"] == result["images"] / result["seconds"]

@@ -17,7 +17,7 @@ from commands import (
     write_tree,
 )
 from PIL import Image
-from samples import scan_start
+from samples import for_the_cpu, scan_start
 from tars import tar_bytes
 from tfrecords import IMAGE, LABEL, example, framed
 
@@ -45,7 +45,7 @@ def test_each_bad_or_odd_file_has_its_reason(tmp_path):
         "cut.jpg": (image_file()[:-200], "truncated"),
         "cut.png": (image_file(format="PNG")[:-200], "truncated"),
         "png.jpg": (image_file(format="PNG"), "extension cpu_route"),
-        "inks.jpg": (image_file(mode="CMYK"), "cmyk cpu_route"),
+        "inks.jpg": (image_file(mode="CMYK"), "cmyk"),
         "inks.tif": (image_file(mode="CMYK", format="TIFF"), "cmyk cpu_route"),
         "turned.jpg": (image_file(orientation=6), "rotated"),
         "grey.jpg": (image_file(mode="L"), "grey"),
@@ -57,7 +57,7 @@ def test_each_bad_or_odd_file_has_its_reason(tmp_path):
         "deep.png": (saved(deep, "PNG"), "grey deep cpu_route"),
         "huge.jpg": (saved(Image.new("L", (5001, 5000)), "JPEG"), "grey huge"),
         "tiny.jpg": (image_file(height=15), "tiny"),
-        "progressive.jpg": (image_file(progressive=True), "cpu_route"),
+        "odd.jpg": (for_the_cpu(image_file()), "cpu_route"),
     }
     write_tree(tmp_path, {f"class/{name}": data for name, (data, _) in cases.items()})
     write_tree(tmp_path, {"beside.jpg": image_file(), "notes.txt": b"not an image"})

@@ -60,7 +60,7 @@ def streamed(result):
     return list(webdataset.WebDataset(result["shards"], shardshuffle=False).decode())
 
 
-def test_a_tree_has_pillows_files(tmp_path, out):
+def test_a_tree_has_pillows_files(tmp_path, out, device):
     files = {
         "a/deep/wide.JPEG": (image_file(), "RGB", (30, 20)),
         "a/turned.jpg": (image_file(orientation=6), "RGB", (20, 30)),
@@ -75,7 +75,7 @@ def test_a_tree_has_pillows_files(tmp_path, out):
     write_tree(tmp_path / "in", {**sources, "b/small.jpg": small, "b/cut.jpg": small[:-30]})
     (tmp_path / "in/a-empty").mkdir()
     (tmp_path / "link").symlink_to("in")
-    result = convert("link", "--short-side", 20, "--long-side", 50, code=1)
+    result = convert("link", "--short-side", 20, "--long-side", 50, "--device", device, code=1)
     assert kinds_by_name(result) == {"cut.jpg": {"truncated"}}
     expected = {"b/small.jpg": small}
     for name, (data, mode, size) in files.items():
@@ -84,6 +84,38 @@ def test_a_tree_has_pillows_files(tmp_path, out):
         expected[name] = file.getvalue()
     assert read_tree(out) == expected
     assert pf.ImageFolder(out).classes == ["a", "a-empty", "b"]
+
+
+@both_layouts
+def test_a_gpu_takes_batches_and_writes_the_cpus_files(tmp_path, out, layout, monkeypatch):
+    layout = layout and ("--samples-per-shard", 100)
+    files = {
+        f"a/{n:02}.jpg": image_file(height=15 + n, mode="L" if n % 7 == 0 else "RGB")
+        for n in range(40)
+    }
+    write_tree(tmp_path / "in", files | {"a/05.jpg": files["a/05.jpg"][:-30]})
+    words = ("in", "--short-side", 20, "--quality", 70, *layout, "--device")
+    json_of("convert", *words, "cpu", "--output", "by-cpu", code=1)
+    calls = []
+
+    def encode(pixels, *arguments, **options):
+        calls.append((pixels.device, len(pixels)))
+        return pf.encode(pixels, *arguments, **options)
+
+    monkeypatch.setattr("pixfeed._cli._recoding.encode", encode)
+    assert kinds_by_name(convert(*words, "gpu", code=1)) == {"05.jpg": {"truncated"}}
+    assert read_tree(out) == read_tree(tmp_path / "by-cpu")
+    assert sorted(calls) == [("cuda:0", count) for count in (1, 5, 7, 26)]
+
+
+def test_a_full_gpu_leaves_the_work_to_the_cpu(tmp_path, out, device):
+    json_of("convert", "pets", "--output", "roomy", "--short-side", 20, "--device", "cpu")
+    pf.set_memory_limit(1, "gpu")
+    try:
+        convert("pets", "--short-side", 20, "--device", device)
+    finally:
+        pf.set_memory_limit(None, "gpu")
+    assert read_tree(out) == read_tree(tmp_path / "roomy")
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])

@@ -1,5 +1,7 @@
 """The colour operators against torchvision: on Pillow images exactly, and on floats closely."""
 
+import os
+
 import cv2
 import numpy as np
 import pytest
@@ -40,7 +42,7 @@ def as_pillow(pixels):
 def varied(channels):
     """Sizes for whole words, ragged ends and several thread blocks; narrow and flat histograms."""
     rng = np.random.default_rng(channels)
-    sizes = [(1, 1), (2, 9), (9, 2), (3, 3), (5, 4), (31, 37), (70, 64)]
+    sizes = [(1, 1), (2, 9), (9, 2), (3, 3), (5, 4), (31, 37), (90, 76)]
     images = [picture(rng, *size, channels) for size in sizes]
     dull = picture(rng, 40, 52, channels) // 3 + noise(rng, 1, 1, channels) // 2
     return [*images, dull, noise(rng, 33, 20, channels), np.full((20, 24, channels), 77, np.uint8)]
@@ -94,7 +96,8 @@ def every_color():
 
 
 def test_the_hue_of_every_color(every_color, device):
-    pixels = every_color if device == "cpu" else every_color[::17].copy()
+    is_slow = device != "cpu" and "PIXFEED_CUDA_DRIVER" in os.environ
+    pixels = every_color[::17].copy() if is_slow else every_color
     actual = ops.adjust_hue(pf.as_tensor(pixels).to(device), 0.1)
     assert_same(actual, F.adjust_hue(as_pillow(pixels), 0.1))
 

@@ -18,6 +18,7 @@ from samples import (
     SAMPLINGS,
     between,
     by_argument,
+    for_the_cpu,
     jpeg,
     noise,
     pick,
@@ -151,7 +152,7 @@ def test_a_fallback_is_counted_and_costs_one_sample(reason):
     rng = np.random.default_rng(2)
     sound = jpeg(noise(rng, 64, 64), quality=95)
     odd = {
-        "unsupported": lambda: sound_file(rng, progressive=True),
+        "unsupported": lambda: for_the_cpu(sound),
         "damaged": lambda: sound[: len(sound) // 2] + sound[-2:],
         "overflow": lambda: scale_quantisers(sound, 255),
         "periodic": lambda: unsynchronisable_jpeg(rng, 2104),

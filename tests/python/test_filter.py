@@ -77,6 +77,14 @@ def test_blur(kernel_size, sigma, device):
         assert error.max() <= tolerance and error.mean() < tolerance / 10, shape
 
 
+@pytest.mark.parametrize("kernel_size", [[9, 5], [33, 3], [1025, 1]], ids=str)
+def test_blur_of_rows_longer_than_a_tile(kernel_size, device):
+    planes = planes_of(noise(np.random.default_rng(0), 3, 521))
+    actual = in_every_layout(lambda x: ops.gaussian_blur(x, kernel_size), planes, device)
+    error = (actual.float() - F.gaussian_blur(planes, kernel_size).float()).abs()
+    assert error.max() <= 1 and error.mean() < 0.1
+
+
 @pytest.mark.parametrize(
     ("dtype", "tolerance"), [(torch.float16, 2**-11), (torch.bfloat16, 2**-8), (torch.uint16, 1)]
 )

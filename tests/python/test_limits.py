@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from compare import assert_each_same, assert_same, pillow
 from processes import output_of
-from samples import jpeg, noise, picture, write_classes
+from samples import for_the_cpu, jpeg, noise, picture, write_classes
 from torchvision.transforms import v2
 
 import pixfeed as pf
@@ -70,7 +70,8 @@ def assorted(tmp_path_factory):
     """One image takes 1.4 MB once it is decoded, and the others a tenth of that."""
     rng = np.random.default_rng(2)
     sizes = [(600, 800)] + [(200, 240)] * 11
-    files = [jpeg(picture(rng, *size), progressive=i == 5) for i, size in enumerate(sizes)]
+    files = [jpeg(picture(rng, *size), progressive=i == 6) for i, size in enumerate(sizes)]
+    files[5] = for_the_cpu(files[5])
     return write_classes(tmp_path_factory.mktemp("assorted"), files)
 
 
@@ -120,7 +121,7 @@ def test_a_loader_prefetches_less_to_keep_within_its_limit(assorted, device):
 @pytest.mark.parametrize("hint", [0, 64])
 def test_one_huge_image_does_not_raise_the_pool_for_good(device, tmp_path, hint):
     (tmp_path / "small.jpg").write_bytes(jpeg(np.zeros((8, 8, 3), np.uint8)))
-    (tmp_path / "huge.jpg").write_bytes(jpeg(np.zeros((2500, 3000, 3), np.uint8), progressive=True))
+    (tmp_path / "huge.jpg").write_bytes(for_the_cpu(jpeg(np.zeros((2500, 3000, 3), np.uint8))))
     program = """
         hints = {f"preallocate_{side}_hint": int(sys.argv[3]) for side in ("width", "height")}
         def held_after(name, calls):

@@ -5,7 +5,7 @@ import pytest
 import torch
 import torchvision
 from compare import assert_each_same, assert_same, on_host, pillow
-from samples import MEAN, STD, jpeg, random_jpeg, write_classes
+from samples import MEAN, STD, for_the_cpu, jpeg, random_jpeg, write_classes
 
 import pixfeed as pf
 from pixfeed import transforms as T
@@ -190,7 +190,7 @@ def folder_with_a_cut_file(tmp_path):
     rng = np.random.default_rng(0)
     files = [random_jpeg(rng, least=30, quality=90) for _ in range(12)]
     files[5] = files[5][:-30]
-    files[9] = random_jpeg(rng, progressive=True)
+    files[9] = for_the_cpu(files[9])
     return write_classes(tmp_path, files)
 
 

@@ -9,7 +9,7 @@ import pytest
 from compare import assert_each_same, assert_same, on_host, pillow
 from PIL import Image, ImageOps
 from processes import output_of
-from samples import jpeg, picture, pillow_file, scan_start, write_classes
+from samples import for_the_cpu, jpeg, picture, pillow_file, scan_start, write_classes
 from torchvision.transforms import v2
 
 import pixfeed as pf
@@ -81,7 +81,7 @@ def test_orientation_mode_and_transform_apply_to_what_they_decode(files, mode):
 
 def test_what_they_refuse_takes_the_usual_routes(files):
     pixels = picture(np.random.default_rng(2), 80, 90)
-    refused = [jpeg(pixels, "411"), jpeg(pixels, progressive=True), files[0][:-2]]
+    refused = [jpeg(pixels, "411"), for_the_cpu(files[2]), files[0][:-2]]
     batch = pf.decode(
         [*refused, files[0][:-500], files[1]], "gpu", on_error="keep", backend="nvjpeg"
     )

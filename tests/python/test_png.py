@@ -229,6 +229,54 @@ def test_a_palette_of_too_many_colours(rng):
     assert_right_in_every_mode([long], "png", "cpu", [sound])
 
 
+@pytest.mark.parametrize(
+    "cycle", [[4], [3], [4, 1, 4, 2, 4, 0, 4], [4, 3, 4, 2, 3, 4, 1, 4, 0]], ids=str
+)
+def test_images_large_enough_for_bands_of_rows(rng, cycle):
+    for (kind, depth), interlaced in zip(KINDS, itertools.cycle([False, False, True])):
+        if kind == PALETTE:
+            continue
+        samples = random_samples(rng, kind, depth, *rng.integers((60, 300), (100, 400)))
+        samples[:, ::3] %= 7  # near neighbours make Paeth's ties
+        stream = zlib.compress(scanlines(samples, depth, interlaced, cycle), 1)
+        file = png(samples, kind, depth, interlaced, stream=stream)
+        options = {"mode": "unchanged", "dtype": "uint16"} if depth == 16 else {}
+        expected = np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))
+        if depth == 16:
+            expected = samples[..., [0, 0, 0, 1] if kind == GREY_ALPHA else slice(None)]
+        assert np.array_equal(pf.decode(file, **options).numpy(), expected), (kind, depth)
+        part = pf.decode(file, region=(5, 9, 40, 270), **options).numpy()
+        assert np.array_equal(part, expected[5:45, 9:279]), (kind, depth)
+
+
+@pytest.mark.parametrize("level", [0, 6])
+@pytest.mark.parametrize("interlaced", [False, True])
+def test_rows_below_a_region_are_not_read(rng, level, interlaced):
+    samples = picture(rng, 700, 200)
+    stream = zlib.compress(scanlines(samples, 8, interlaced), level)
+    sound = png(samples, interlaced=interlaced, stream=stream, piece=8192)
+    for end in range(1, 700, 31):
+        assert_same(pf.decode(sound, region=(0, 0, end, 200)).numpy(), samples[:end])
+    damaged = png(samples, interlaced=interlaced, stream=stream[:-999])
+    assert pf.decode([damaged], on_error="keep").errors[0].kind == "corrupt"
+    assert_same(pf.decode(damaged, region=(3, 0, 50, 200)).numpy(), samples[3:53])
+    with pytest.raises(pf.DecodeError, match="truncated"):
+        pf.decode(sound[:-999], region=(3, 0, 50, 200))
+
+
+def test_a_changed_byte_is_noticed_in_a_region(rng):
+    """In a stored block, only a checksum can show it."""
+    samples = picture(rng, 700, 200)
+    file = bytearray(
+        png(samples, stream=zlib.compress(scanlines(samples, 8, False), 0), piece=8192)
+    )
+    file[file.index(b"IDAT") + 99] ^= 1
+    with pytest.raises(OSError, match="broken data stream"):
+        Image.open(io.BytesIO(file)).load()
+    with pytest.raises(pf.DecodeError, match="damaged"):
+        pf.decode(file, region=(0, 0, 50, 200))
+
+
 def test_cuts(rng):
     for kind, depth, interlaced in [(RGBA, 8, False), (PALETTE, 4, True), (GREY, 16, True)]:
         file = random_png(rng, kind, depth, interlaced, (9, 7), piece=40)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from compare import assert_each_same, pillow
 from processes import finish, output_of, start
-from samples import jpeg, random_jpeg
+from samples import for_the_cpu, jpeg, random_jpeg
 from torchvision.transforms.v2 import functional as F
 
 import pixfeed as pf
@@ -145,7 +145,7 @@ while True:
 def test_ctrl_c_interrupts_a_wait_and_abandons_the_batch(tmp_path, device):
     """The batch is a tenth of a terapixel, and would outlast the guard against hangs."""
     blank = np.zeros((3000, 3000, 3), np.uint8)
-    (tmp_path / "0.jpg").write_bytes(jpeg(blank, "444", progressive=True))
+    (tmp_path / "0.jpg").write_bytes(for_the_cpu(jpeg(blank, "444", progressive=True)))
     for index in range(1, 12_000):
         os.link(tmp_path / "0.jpg", tmp_path / f"{index}.jpg")
     program = """

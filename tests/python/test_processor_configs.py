@@ -188,6 +188,8 @@ def timm_gives(model):
     ],
 )
 def test_timms_old_configs_and_model_arguments(tmp_path, config):
+    if "model_args" in config:
+        pytest.importorskip("timm", "1.0.31", "before 1.0.31, timm's transform ignores model_args")
     write(tmp_path, {"architecture": "test_vit", **config}, "config.json")
     assert_same(
         pf.Processor.from_pretrained(tmp_path)(FILES, return_tensors="pt"), timm_gives(tmp_path)
@@ -230,9 +232,12 @@ def test_real_configs_on_the_hub(hub, name):
     check(*loaded(name), FILES, given=opened(FILES))
 
 
-def test_a_real_timm_config_on_the_hub(hub):
+@pytest.mark.parametrize("prefix", ["", "hf-hub:"])
+def test_a_real_timm_config_on_the_hub(hub, prefix):
     name = "timm/resnet50.a1_in1k"
-    assert_same(pf.Processor.from_pretrained(name)(FILES, return_tensors="pt"), timm_gives(name))
+    assert_same(
+        pf.Processor.from_pretrained(prefix + name)(FILES, return_tensors="pt"), timm_gives(name)
+    )
 
 
 def test_a_hub_id_that_the_cache_lacks(tmp_path):

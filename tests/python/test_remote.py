@@ -29,9 +29,7 @@ import pixfeed as pf
 
 @pytest.fixture(scope="module")
 def moto_port():
-    from moto.server import ThreadedMotoServer
-
-    moto = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    moto = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     moto.start()
     yield moto.get_host_and_port()[1]
     moto.stop()
@@ -45,6 +43,7 @@ def server(request, web):
     if request.param == "s3":
         made = S3Server(FILES, request.getfixturevalue("moto_port"))
     else:
+        pytest.importorskip("gcsfs")
         made = GcsServer(FILES)
     with made:
         yield made

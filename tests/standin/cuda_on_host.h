@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the names are CUDA's
 #define __device__
@@ -38,6 +39,10 @@ struct alignas(16) uint4 {
     uint32_t x, y, z, w;
 };
 
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
+
 inline uint2 make_uint2(uint32_t x, uint32_t y) {
     return {x, y};
 }
@@ -55,6 +60,10 @@ template <typename T> T __ldg(const T *address) {
 
 inline int __popc(uint32_t bits) {
     return __builtin_popcount(bits);
+}
+
+inline int __clz(uint32_t bits) {
+    return bits ? __builtin_clz(bits) : 32;
 }
 
 inline int __ffs(uint32_t bits) {
@@ -82,17 +91,16 @@ inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selector) {
 }
 
 // Fibers only switch at barriers and shuffles, so these are atomic.
-inline uint32_t atomicOr(uint32_t *address, uint32_t bits) {
-    const uint32_t old = *address;
-    *address = old | bits;
-    return old;
-}
-
-inline uint32_t atomicAdd(uint32_t *address, uint32_t amount) {
-    const uint32_t old = *address;
-    *address = old + amount;
-    return old;
-}
+#define STANDIN_ATOMIC(name, update)                                                               \
+    template <typename T> T name(T *address, std::common_type_t<T> value) {                        \
+        const T old = *address;                                                                    \
+        *address = update;                                                                         \
+        return old;                                                                                \
+    }
+STANDIN_ATOMIC(atomicOr, old | value)
+STANDIN_ATOMIC(atomicAdd, old + value)
+STANDIN_ATOMIC(atomicMin, min(old, value))
+STANDIN_ATOMIC(atomicMax, max(old, value))
 
 inline void __syncthreads() {
     standin::block_barrier(false);
@@ -115,6 +123,21 @@ template <typename T> T __shfl_sync(uint32_t lanes, T value, uint32_t source) {
 template <typename T> T __shfl_up_sync(uint32_t lanes, T value, uint32_t distance) {
     const uint32_t lane = threadIdx.x % 32;
     return __shfl_sync(lanes, value, lane >= distance ? lane - distance : lane);
+}
+
+template <typename T> T __shfl_down_sync(uint32_t lanes, T value, uint32_t distance) {
+    const uint32_t lane = threadIdx.x % 32;
+    return __shfl_sync(lanes, value, lane + distance < 32 ? lane + distance : lane);
+}
+
+inline uint32_t __ballot_sync(uint32_t lanes, bool vote) {
+    if (lanes != ~0U)
+        standin::fail("only ballots among all lanes are provided");
+    return standin::warp_ballot(vote);
+}
+
+inline void __syncwarp() {
+    standin::warp_exchange(0, 0);
 }
 
 template <typename T> T __shfl_xor_sync(uint32_t lanes, T value, uint32_t flipped) {

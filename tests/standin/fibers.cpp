@@ -204,6 +204,16 @@ uint64_t warp_exchange(uint64_t value, uint32_t source) {
     return fibers[thread / WARP * WARP + source].offered[side];
 }
 
+uint32_t warp_ballot(bool vote) {
+    const uint32_t first = thread_index.x / WARP * WARP,
+                   side = fibers[thread_index.x].exchanges % 2;
+    warp_exchange(vote, 0);
+    uint32_t bits = 0;
+    for (uint32_t lane = 0; lane < WARP; lane++)
+        bits |= static_cast<uint32_t>(fibers[first + lane].offered[side]) << lane;
+    return bits;
+}
+
 void fail(const char *what) {
     fprintf(stderr, "stand-in CUDA driver: %s%s%s\n", what, running ? ", in kernel " : "",
             running ? running->name : "");

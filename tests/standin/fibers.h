@@ -34,6 +34,9 @@ bool block_barrier(bool vote);
 // Waits for the warp's lanes, and returns the value that lane `source` gave.
 uint64_t warp_exchange(uint64_t value, uint32_t source);
 
+// Waits likewise, and returns each lane's vote as a bit.
+uint32_t warp_ballot(bool vote);
+
 // Reports a use that a real GPU would not forgive, and aborts.
 [[noreturn]] void fail(const char *what);
 

@@ -10,12 +10,13 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import _decode, _device, _native
 from .._errors import DecodeError
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 FORMAT_OF_EXTENSION = {
     extension: format
@@ -60,6 +61,10 @@ class Header(_decode.ImageInfo):
         return self.channels <= 2 and not self.has_palette
 
     @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
+    @property
     def upright_size(self) -> tuple[int, int]:
         """(height, width)."""
         is_turned = self.orientation >= _FIRST_TRANSPOSING_ORIENTATION
@@ -72,18 +77,26 @@ def read_header(image: str | bytes) -> Header:
     return Header(*facts[:-3], has_palette, is_cmyk, is_gpu_decodable)
 
 
+def attempt(function: Callable[..., T], *arguments: Any) -> T | DecodeError:
+    try:
+        return function(*arguments)
+    except DecodeError as error:
+        return error.with_traceback(None)  # its frames hold the image
+
+
 class Workers:
     """Runs a function on threads. The library releases the GIL while it reads and decodes."""
 
-    def __init__(self, threads: int | None) -> None:
+    def __init__(self, threads: int | None, device: str = "cpu") -> None:
+        self.device = device
         self._threads = threads or _device.device_info("cpu").threads
         self._free_pixels = _PIXELS_AT_ONCE
         self._freed = threading.Condition()
 
     @contextlib.contextmanager
-    def room_for(self, header: Header) -> Iterator[None]:
-        """Waits until the image fits beside the others. One that never would runs alone."""
-        pixels = min(header.width * header.height, _PIXELS_AT_ONCE)
+    def room_for(self, *headers: Header) -> Iterator[None]:
+        """Waits until the images fit beside the others. Those that never would run alone."""
+        pixels = min(sum(header.pixels for header in headers), _PIXELS_AT_ONCE)
         with self._freed:
             self._freed.wait_for(lambda: self._free_pixels >= pixels)
             self._free_pixels -= pixels
@@ -98,15 +111,12 @@ class Workers:
         self, function: Callable[[int], T], indices: Iterable[int]
     ) -> Generator[tuple[int, T | DecodeError], None, None]:
         """Each index in order, with its result or why its file is bad."""
+        return self.run(lambda index: (index, attempt(function, index)), indices)
 
-        def attempt(index: int) -> tuple[int, T | DecodeError]:
-            try:
-                return index, function(index)
-            except DecodeError as error:
-                return index, error.with_traceback(None)  # its frames hold the image
-
+    def run(self, function: Callable[[Item], T], items: Iterable[Item]) -> Generator[T, None, None]:
+        """The results, in order."""
         pool = ThreadPoolExecutor(self._threads)
-        futures = (pool.submit(attempt, index) for index in indices)
+        futures = (pool.submit(function, item) for item in items)
         try:
             ahead = collections.deque(itertools.islice(futures, self._threads * _AHEAD_PER_THREAD))
             while ahead:

@@ -10,15 +10,17 @@ import io
 import json
 import os
 import tarfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any
 
 from .. import _progress
 from .._errors import DecodeError
 from . import _destination, _members, _writing
 from ._datasets import Samples
 from ._images import WRITTEN_EXTENSIONS, Workers
+from ._orders import Order, carry_out
 from ._output import Output, UsageError, to_json
-from ._recoding import Recoder
+from ._recoding import Recoded, Recoder, Wanted
 
 _SOURCE = "source.json"
 
@@ -45,15 +47,22 @@ class Packer:
         self._root = os.path.join(_destination.source_folder(samples), "")
         self._changed_at = _destination.last_change(samples.containers)
 
-    def _make_members(self, index: int) -> dict[str, bytes]:
+    def _order_of(self, index: int) -> Order[dict[str, bytes]]:
         if self._samples.is_stray(index):
             raise DecodeError("it lies beside the class folders, so it has no label", "stray", "")
         image, header, targets = self._samples.read(index)
-        format = self._recoder.format_for(header.format)
-        with self._workers.room_for(header):
-            data, (height, width) = self._recoder.recode(image, header, format)
-        scales = height / header.upright_size[0], width / header.upright_size[1]
-        members = {WRITTEN_EXTENSIONS[format]: data}
+        wanted = Wanted(image, header, self._recoder.format_for(header.format))
+        return wanted, lambda recoded: self._make_members(index, wanted, targets, recoded)
+
+    def _members_of(self, indices: Iterable[int]) -> Generator[tuple[int, Any], None, None]:
+        return carry_out(self._order_of, indices, self._recoder, self._workers)
+
+    def _make_members(
+        self, index: int, wanted: Wanted, targets: Any, recoded: Recoded
+    ) -> dict[str, bytes]:
+        height, width = wanted.header.upright_size
+        scales = recoded.size[0] / height, recoded.size[1] / width
+        members = {WRITTEN_EXTENSIONS[wanted.format]: recoded.data}
         for name, content in _members.of_targets(self._samples, targets, scales):
             if name in members:
                 raise UsageError(f"two of --fields would be written as .{name}; leave one out")
@@ -77,7 +86,7 @@ class Packer:
             return False
         errors = {}
         left_out = (index for index in indices if index in listed)
-        with contextlib.closing(self._workers.map(self._make_members, left_out)) as results:
+        with contextlib.closing(self._members_of(left_out)) as results:
             for index, result in results:
                 if not isinstance(result, DecodeError):
                     return False
@@ -94,7 +103,7 @@ class Packer:
         with (
             _writing.replacing(path) as file,
             tarfile.open(fileobj=file, mode="w") as tar,
-            contextlib.closing(self._workers.map(self._make_members, indices)) as results,
+            contextlib.closing(self._members_of(indices)) as results,
         ):
             for index, result in results:
                 advance(1)

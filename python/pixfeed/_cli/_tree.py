@@ -13,8 +13,9 @@ from .._errors import DecodeError
 from . import _destination, _writing
 from ._datasets import Samples
 from ._images import WRITTEN_EXTENSIONS, Workers, format_by_name
+from ._orders import Order, carry_out
 from ._output import Output, UsageError
-from ._recoding import Recoder
+from ._recoding import Recoded, Recoder, Wanted
 
 
 def _new_names(names: list[str], recoder: Recoder, fold: Callable[[str], str]) -> list[str]:
@@ -60,10 +61,10 @@ def mirror(
     classes = {name for name in classes if os.path.isdir(root + name)}
     _make_folders(folder, classes | set(map(os.path.dirname, names)))
 
-    def convert(index: int) -> bool:
+    def order_of(index: int) -> Order[bool] | None:
         path = os.path.join(folder, names[index])
         if _destination.is_current(path, _destination.last_change([samples.name(index)])):
-            return False
+            return None
         try:
             _writing.remove(path)  # if the source has turned bad, its old picture must not stay
         except OSError as error:
@@ -71,21 +72,23 @@ def mirror(
                 raise
             raise DecodeError(f"{path} cannot be written: {error.strerror}", "io", "") from None
         image, header, _ = samples.read(index)
-        with workers.room_for(header):
-            recoded = recoder.recode(image, header, recoder.format_for(format_by_name(path)))
-        with _writing.replacing(path, is_synced=False) as file:
-            file.write(recoded.data)
-        return True
+
+        def write(recoded: Recoded) -> bool:
+            with _writing.replacing(path, is_synced=False) as file:
+                file.write(recoded.data)
+            return True
+
+        return Wanted(image, header, recoder.format_for(format_by_name(path))), write
 
     written = 0
     with (
         _progress.showing(None, "Converting", " images") as progress,
-        contextlib.closing(workers.map(convert, range(len(samples)))) as results,
+        contextlib.closing(carry_out(order_of, range(len(samples)), recoder, workers)) as results,
     ):
         for index, result in results:
             if isinstance(result, DecodeError):
                 output.note_bad(samples.name(index), result)
             else:
-                written += result
+                written += bool(result)
             progress(index + 1, len(samples))
     return written

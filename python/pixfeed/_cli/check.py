@@ -25,6 +25,7 @@ _HUGE_PIXELS = 25_000_000
 _TINY_SIDE = 16
 _OPAQUE = 255
 _FALLBACKS = {
+    "unsupported": "its scans are unfinished, or otherwise unusual",
     "damaged": "its compressed data breaks the format, so its picture may be wrong",
     "overflow": "its coefficients are very large",
     "periodic": "much of its data is flat or periodic",
@@ -74,10 +75,8 @@ def _decode_whole(image: str | bytes, header: Header, device: str) -> _Decoded:
 def _why_on_cpu(decoded: _Decoded) -> str | None:
     if decoded.header.format != "jpeg":
         return "it is not a JPEG"
-    if decoded.header.is_cmyk:
-        return "it is CMYK"
     if not decoded.header.is_gpu_decodable:
-        return "it is progressive, or otherwise not a plain baseline JPEG"
+        return "it is an unusual kind of JPEG, or has odd markers"
     return decoded.fallback and _FALLBACKS.get(decoded.fallback, decoded.fallback)
 
 
@@ -95,7 +94,7 @@ def _oddities(name: str, decoded: _Decoded) -> dict[str, str]:
         ("alpha", has_alpha_channel, "it has an alpha channel"),
         ("alpha", decoded.is_transparent, "it has transparent pixels"),
         ("deep", header.bit_depth > 8, f"it has {header.bit_depth} bits a sample"),
-        ("huge", header.width * header.height > _HUGE_PIXELS, size),
+        ("huge", header.pixels > _HUGE_PIXELS, size),
         ("tiny", min(header.width, header.height) < _TINY_SIDE, size),
         ("cpu_route", why_on_cpu, f"a GPU would leave it to the CPU: {why_on_cpu}"),
     )

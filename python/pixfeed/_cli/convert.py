@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from .. import _device
 from . import _datasets, _flags
 from ._destination import claim
 from ._images import WRITTEN_EXTENSIONS, Workers, built_formats
@@ -55,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="shuffle the samples among the shards, for readers that stream them",
     )
+    _flags.add_device(parser, "auto")
     _flags.add_threads(parser)
 
 
@@ -85,7 +87,7 @@ def run(arguments: argparse.Namespace, output: Output) -> None:
         "shuffle_seed": seed,
         "fields": arguments.fields and list(arguments.fields),
     }
-    workers = Workers(arguments.threads)
+    workers = Workers(arguments.threads, _device.device_info(arguments.device).device)
     with claim(arguments.output, samples, settings) as folder:
         if per_shard:
             packer = Packer(samples, folder, recoder, workers, output)

@@ -19,7 +19,7 @@ def _describe_gpu(ordinal: int) -> dict[str, str | None]:
     try:
         name = _device.device_info(ordinal).name
     except DeviceError as error:
-        problem = str(error)
+        problem = str(error).removeprefix("device: ")  # which names an argument in Python
     return {"device": f"cuda:{ordinal}", "name": name, "problem": problem}
 
 

@@ -123,14 +123,14 @@ class Repository:
     def __init__(
         self, model: str | os.PathLike[str], subfolder: str, hub_options: Mapping[str, Any]
     ) -> None:
-        self.name = os.fspath(model)
+        self.name = re.sub("^hf[-_]hub:", "", os.fspath(model))  # as timm spells a hub id
         path = Path(self.name).expanduser()
         self.file = path if path.is_file() else None
         self._folder = path.parent if self.file else path / subfolder if path.is_dir() else None
         self._subfolder = "" if self.file else subfolder
         self._hub_options = {**hub_options, "subfolder": subfolder or None}
         self.hub_error: Exception | None = None
-        if not self._folder and not (isinstance(model, str) and _HUB_ID.fullmatch(model)):
+        if not self._folder and not (isinstance(model, str) and _HUB_ID.fullmatch(self.name)):
             raise FileNotFoundError(f"there is no folder or file {self.name!r}")
 
     def _download(self, name: str) -> Path | None:

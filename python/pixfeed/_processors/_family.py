@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from .. import _graph, ops
-from .._tensor import Batch, Tensor
+from .._tensor import Batch
 from ._images import Images, Reading
 from ._settings import MOST_SIDE, Settings, Size
 
@@ -169,7 +169,7 @@ class Family:
         """The pictures that are made of an image of this size. Every image gives as many."""
         raise NotImplementedError
 
-    def features(self, images: Images, dtype: str | None) -> dict[str, Tensor]:
+    def features(self, images: Images, dtype: str | None) -> dict[str, Any]:
         raise NotImplementedError
 
     def count_tokens(self, size: Size) -> int:

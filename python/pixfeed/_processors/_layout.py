@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _device, _native, _views, _wrap
+from .. import _device, _native, _views
 from .._tensor import Tensor
 
 
@@ -14,7 +14,7 @@ def view(
     tensor: Tensor, shape: Sequence[int], strides: Sequence[int], offset: int = 0, layout: str = ""
 ) -> Tensor:
     """Strides and the offset are in elements. The C library refuses what reaches outside."""
-    address, dtype, *_, read_only = tensor._view()
+    address, dtype, _, _, _, read_only = tensor._view()
     address += offset * _views.item_size(dtype)
     described = (address, dtype, layout, tuple(shape), tuple(strides), bool(read_only))
     return Tensor(_native.batch_with_view(tensor._handle, described), "N" in layout)
@@ -48,8 +48,8 @@ def tiles(picture: Tensor, size: tuple[int, int]) -> Tensor:
     )
 
 
-def integers(values: Any, dtype: str = "int64") -> Tensor:
-    """On the CPU."""
+def integers(values: Any, dtype: str = "int64") -> Any:
+    """A NumPy array, which reaches a framework far sooner than a Tensor would."""
     import numpy as np
 
-    return _wrap.as_tensor(np.array(values, dtype), "")
+    return np.array(values, dtype)

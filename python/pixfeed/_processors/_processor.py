@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import _device, _errors, _frameworks, _options, _registry
+from .. import _device, _errors, _frameworks, _options, _registry, _wrap
+from .._tensor import Tensor
 from ._config import Config, Repository, read_config
 from ._family import DTYPES, Family
 from ._images import Images
 
 _FRAMEWORKS = {None: None, "pt": "torch", "np": "numpy"}
 _FIXED_DECODING = ("mode", "dtype", "on_error")
+
+
+@functools.cache
+def _converter(framework: str | None) -> Callable[[Any], Any]:
+    """For Tensors, and for the small features, which are NumPy's arrays."""
+    convert = _frameworks.converter(framework)
+
+    def convert_either(value: Any) -> Any:
+        if isinstance(value, Tensor):
+            return convert(value)
+        if framework == "torch":
+            return sys.modules["torch"].from_numpy(value)
+        return value if framework else _wrap.as_tensor(value, "")
+
+    return convert_either
 
 
 class Features(dict[str, Any]):
@@ -128,7 +146,7 @@ class Processor:
         family, given = self._prepare(images, overrides)
         if device is not None:
             given.device = _frameworks.device_for(framework, device)
-        convert = _frameworks.converter(framework)
+        convert = _converter(framework)
         features = family.features(given, dtype)
         return Features({name: convert(value) for name, value in features.items()})
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from .._tensor import Tensor
+from .._wrap import as_tensor
 from . import _layout
 from ._family import BILINEAR, IMAGENET_MEAN, IMAGENET_STD, Family
 from ._images import Images
@@ -17,7 +18,7 @@ _LONGEST_EDGE = 1333
 
 def _mask(sizes: Sequence[Size], height: int, width: int, device: str) -> Tensor:
     """Each of its rows is a window on one row of ones and then zeros."""
-    step = _layout.integers([1] * width + [0] * width).to(device)
+    step = as_tensor(_layout.integers([1] * width + [0] * width), "").to(device)
     parts = [
         _layout.view(step, (rows, width), (0, 1), offset=width - ones)
         for size in sizes

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from .._tensor import Tensor
 from . import _layout
 from ._family import CLIP_COLORS, Cut, Family
 from ._images import Images
@@ -71,7 +70,7 @@ class InternVL(Family):
     def count_tokens(self, size: Size) -> int:
         return self._count_tiles(self.cuts(size)[0].size) * self.tokens_a_tile
 
-    def features(self, images: Images, dtype: str | None) -> dict[str, Tensor]:
+    def features(self, images: Images, dtype: str | None) -> dict[str, Any]:
         cuts = self.plan(images)
         counts = [self._count_tiles(canvas.size) for canvas, _ in cuts]
         parts = []

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from .._tensor import Tensor
 from . import _layout
 from ._family import Cut, Family
 from ._images import Images
@@ -91,7 +90,7 @@ class LlavaNext(Family):
             columns -= (columns - int(round(size[1] * (rows / size[0]), _DECIMALS))) // 2 * 2
         return across_tile**2 + self.extra_tokens + rows * (columns + 1)
 
-    def features(self, images: Images, dtype: str | None) -> dict[str, Tensor]:
+    def features(self, images: Images, dtype: str | None) -> dict[str, Any]:
         cuts = self.plan(images)
         counts = [1 + math.prod(canvas.final_size) // self.side**2 for _, canvas in cuts]
         most, tile = max(counts), (self.side, self.side)

@@ -78,7 +78,7 @@ class Qwen(Family):
 
     def _patches(self, picture: Tensor) -> Tensor:
         """By block, and by patch within it; a patch is channel, time, y, x. Time repeats."""
-        (channels, height, width), (per_channel, down, across) = picture.shape, picture.strides
+        (channels, height, width), (per_channel, down, across) = picture._view()[3:5]
         axes = (
             (height // self.block, self.block * down),
             (width // self.block, self.block * across),
@@ -89,9 +89,10 @@ class Qwen(Family):
             (self.patch, down),
             (self.patch, across),
         )
-        return _layout.view(picture, [axis[0] for axis in axes], [axis[1] for axis in axes])
+        shape, strides = zip(*axes, strict=True)
+        return _layout.view(picture, shape, strides)
 
-    def features(self, images: Images, dtype: str | None) -> dict[str, Tensor]:
+    def features(self, images: Images, dtype: str | None) -> dict[str, Any]:
         cuts = self.plan(images)
         (pictures,) = self.make(images, cuts, dtype)
         grids = [(1, cut.size[0] // self.patch, cut.size[1] // self.patch) for (cut,) in cuts]

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from .._tensor import Tensor
 from . import _layout
 from ._family import BILINEAR, Cut, Family
 from ._images import Images
@@ -59,7 +58,7 @@ class Siglip2(Family):
     def count_tokens(self, size: Size) -> int:
         return math.prod(self._grid(size))
 
-    def features(self, images: Images, dtype: str | None) -> dict[str, Tensor]:
+    def features(self, images: Images, dtype: str | None) -> dict[str, Any]:
         import numpy as np
 
         (pictures,) = self.make(images, self.plan(images), dtype, "HWC")

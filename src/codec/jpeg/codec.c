@@ -5,6 +5,8 @@
 enum {
     MAX_SIDE = 65500,             /* libjpeg-turbo's limit */
     MAX_GPU_FILE_BYTES = 1 << 28, /* bit positions fit 32 bits, with room to spare */
+    /* One warp walks a progressive scan, and no kernel should run for seconds. */
+    MAX_GPU_PROGRESSIVE_BYTES = 16 << 20,
 };
 
 static pxf_status read_header(pxf_encoded *encoded) {
@@ -12,8 +14,10 @@ static pxf_status read_header(pxf_encoded *encoded) {
     PXF_TRY(
         pxf_jpeg_read_header(encoded->input.data, encoded->input.available, info, &encoded->jpeg));
     info->is_cmyk = info->channels == 4;
+    const size_t most_bytes =
+        encoded->jpeg.is_progressive ? MAX_GPU_PROGRESSIVE_BYTES : MAX_GPU_FILE_BYTES;
     info->is_gpu_decodable =
-        encoded->jpeg.is_plain && info->bit_depth == 8 && encoded->input.size <= MAX_GPU_FILE_BYTES;
+        encoded->jpeg.is_regular && info->bit_depth == 8 && encoded->input.size <= most_bytes;
     return PXF_OK;
 }
 

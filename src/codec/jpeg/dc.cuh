@@ -5,7 +5,7 @@
 #include "codec/jpeg/gpu_job.h"
 #include "device/cuda/kernel.cuh"
 
-/* "Sums" are the three components' sums of DC differences, modulo 2^16 as libjpeg-turbo stores
+/* "Sums" are three components' sums of DC differences, modulo 2^16 as libjpeg-turbo stores
  * them, in fields with room for a carry. SUMS_RESTARTED says that they count from a restart marker.
  */
 static constexpr uint32_t SUM_FIELD_BITS = 20;
@@ -20,8 +20,13 @@ PXF_DEVICE uint32_t bits_before_ac(uint32_t dc) {
     return (dc >> 16) & 0xff;
 }
 
-PXF_DEVICE int32_t dc_value(uint32_t dc, uint64_t earlier_runs, uint32_t component) {
-    return (int16_t)(dc + (dc & DC_IS_WHOLE ? 0 : earlier_runs >> component * SUM_FIELD_BITS));
+/* `dc` is the word of a block of that MCU, and `component` counts within the scan. */
+PXF_DEVICE int32_t dc_value(const pxf_jpeg_job &job, uint32_t component, uint32_t mcu,
+                            uint32_t dc) {
+    const uint32_t bank = component / PXF_JPEG_COLORS, field = component % PXF_JPEG_COLORS;
+    const uint64_t earlier_runs =
+        job.run_sums[bank * pxf_jpeg_runs(&job) + mcu / PXF_JPEG_RUN_MCUS];
+    return (int16_t)(dc + (dc & DC_IS_WHOLE ? 0 : earlier_runs >> field * SUM_FIELD_BITS));
 }
 
 #endif

@@ -5,7 +5,9 @@
 enum {
     PXF_JPEG_BLOCK_SIDE = 8,
     PXF_JPEG_COEFFICIENTS = 64,
+    PXF_JPEG_MAX_COMPONENTS = 4, /* in a scan, and in any file that is decoded */
     PXF_JPEG_MAX_MCU_BLOCKS = 10,
+    PXF_JPEG_TABLE_SLOTS = 4,
     PXF_JPEG_MAX_CODE_BITS = 16,
     PXF_JPEG_MAX_SYMBOLS = 256,
     PXF_JPEG_ZERO_RUN = 0xf0, /* the AC symbol for sixteen zeros */
@@ -24,6 +26,7 @@ enum {
 enum {
     PXF_JPEG_SOF0 = 0xc0,
     PXF_JPEG_SOF1 = 0xc1,
+    PXF_JPEG_SOF2 = 0xc2,
     PXF_JPEG_DHT = 0xc4,
     PXF_JPEG_JPG = 0xc8,
     PXF_JPEG_DAC = 0xcc,

@@ -7,7 +7,7 @@
 #include "device/work.h"
 
 /* Describes an image in all but its addresses. Returns PXF_ROUTE_GPU, or the reason why the image
- * must go to the CPU. Any thread may call it. */
+ * must go to the CPU. Any thread may call it. A file of several scans also needs gpu_scans.h. */
 pxf_route pxf_jpeg_describe(const pxf_encoded *encoded, const pxf_target *target,
                             pxf_jpeg_job *job);
 
@@ -16,11 +16,12 @@ size_t pxf_jpeg_device_bytes(const pxf_jpeg_job *job);
 
 /* With subsampled chroma, a walk takes several times as long to find its place in the MCU. */
 static inline bool pxf_jpeg_settles_slowly(const pxf_jpeg_job *job) {
-    return job->pair_period > PXF_JPEG_MAX_COMPONENTS;
+    return job->pair_period > PXF_JPEG_COLORS;
 }
 
-/* Records the decoding of `count` jobs, whose `file` and `target.pixels` are set, staged at `jobs`.
- * The kernels fill `*results`, a pxf_jpeg_result for each job, which the caller downloads. */
+/* Records the decoding of `count` jobs, whose `stream.file` and `target.pixels` are set, staged at
+ * `jobs`. The kernels fill `*results`, a pxf_jpeg_result for each job, which the caller downloads.
+ */
 pxf_status pxf_jpeg_record(pxf_work *work, pxf_mirror jobs, size_t count, pxf_mirror *results);
 
 /* Makes the job read the whole image from planes of red, green and blue that another decoder

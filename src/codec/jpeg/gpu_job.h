@@ -23,7 +23,8 @@ enum {
 
     PXF_JPEG_LOOKUP_BITS = 10,
     PXF_JPEG_LOOKUP_SIZE = 1 << PXF_JPEG_LOOKUP_BITS,
-    PXF_JPEG_MAX_COMPONENTS = 3,
+    PXF_JPEG_MAX_PAIRS = 3,
+    PXF_JPEG_COLORS = 3, /* the components of a colour, without CMYK's black */
 };
 
 enum {
@@ -77,35 +78,53 @@ PXF_INLINE uint32_t pxf_jpeg_plane_parts(const pxf_jpeg_plane *plane) {
                       PXF_JPEG_BLOCK_THREADS);
 }
 
-typedef struct pxf_jpeg_job {
+/* A scan's entropy-coded data, and the stream that is made of it. */
+typedef struct pxf_jpeg_stream {
     const uint8_t *file; /* staged, so aligned and padded to whole cells */
-    uint32_t scan, file_size;
-    uint32_t huffman[PXF_JPEG_MAX_COMPONENTS][2]; /* for each pair, offsets into the file */
+    uint32_t start, end; /* in the file; a marker may end the scan sooner */
+    uint32_t restart_interval, restarts;
+    uint64_t *tile_totals;
+    uint32_t *words;
+    uint32_t *restart_bits;    /* for each byte of the stream: does an interval start here? */
+    uint32_t *restart_offsets; /* the same, as a list */
+} pxf_jpeg_stream;
+
+/* An image, a scan that gives DC values, or both. Those scans are the sequential ones, and each
+ * component's first in a progressive file. A scan's planes are those of its own components. */
+typedef struct pxf_jpeg_job {
+    pxf_jpeg_stream stream;
+    uint32_t huffman[PXF_JPEG_MAX_PAIRS][2]; /* for each pair, offsets into the file */
     uint32_t pair_count;
     /* Two bits for each block of an MCU. `pairs_of_blocks` repeats after `pair_period` blocks. */
     uint32_t pairs_of_blocks, pair_period, components_of_blocks;
     uint32_t mcu_blocks, mcus_wide, mcus;
     uint32_t needed_mcus; /* those up to the last that the region or a check needs */
-    uint32_t restart_interval, restarts;
     uint32_t component_count;
-    bool is_rgb;
+    bool is_direct;  /* as in the header */
+    bool is_dc_only; /* a progressive scan, which is walked and not settled */
+    uint8_t dc_low_bit;
     pxf_jpeg_plane planes[PXF_JPEG_MAX_COMPONENTS];
     pxf_target target;
 
     /* Scratch memory, in the order in which it is filled. */
     pxf_jpeg_tables *tables;
-    uint64_t *tile_totals;
-    uint32_t *stream;
-    uint32_t *restart_bits;    /* for each byte of the stream: does an interval start here? */
-    uint32_t *restart_offsets; /* the same, as a list */
-    uint32_t *boundaries;      /* for each bit of the stream: does a block end before it? */
-    uint32_t *cells;           /* blocks ended << 16 | the state on leaving */
-    uint32_t *pieces;          /* blocks ended << 16 | the state assumed on entering */
-    uint32_t *piece_firsts;    /* the number of the piece's first boundary */
-    uint32_t *positions;       /* the bit position of each boundary */
-    uint32_t *dc;              /* for each block; see dc.cuh */
+    uint32_t *boundaries;   /* for each bit of the stream: does a block end before it? */
+    uint32_t *cells;        /* blocks ended << 16 | the state on leaving */
+    uint32_t *pieces;       /* blocks ended << 16 | the state assumed on entering */
+    uint32_t *piece_firsts; /* the number of the piece's first boundary */
+    uint32_t *positions;    /* the bit position of each boundary */
+    uint32_t *dc;           /* for each block; see dc.cuh */
     uint64_t *run_sums;
 } pxf_jpeg_job;
+
+PXF_INLINE uint32_t pxf_jpeg_runs(const pxf_jpeg_job *job) {
+    return PXF_DIV_UP(job->needed_mcus, PXF_JPEG_RUN_MCUS);
+}
+
+/* DC values are summed for three components at once. A fourth has a second bank of runs. */
+PXF_INLINE uint32_t pxf_jpeg_banks(const pxf_jpeg_job *job) {
+    return PXF_DIV_UP(job->component_count, PXF_JPEG_COLORS);
+}
 
 /* Why an image needs the CPU, in the order of the kernels that find out. A kernel acts only on the
  * faults of earlier ones, which all its threads see alike. */
@@ -116,16 +135,20 @@ enum {
     PXF_JPEG_BAD_DC = 8,
     PXF_JPEG_BAD_AC = 16,
     PXF_JPEG_OVERFLOW = 32,
+    PXF_JPEG_TOO_FEW_BITS = 64,
 };
 
 typedef struct pxf_jpeg_result {
     uint32_t faults;
     uint32_t stream_bytes;
+    uint32_t image; /* where a scan has a result of its own: the place of its image's */
 } pxf_jpeg_result;
 
 /* The argument of every JPEG kernel. */
 typedef struct pxf_jpeg_args {
     const pxf_jpeg_job *jobs;
+    const struct pxf_jpeg_layer *layers; /* these two are in gpu_layers.h */
+    const struct pxf_jpeg_stack *stacks;
     pxf_jpeg_result *results;
     pxf_grid grid;
     uint32_t piece_cells; /* a power of two */

@@ -46,6 +46,12 @@ PXF_DEVICE uint32_t read_code(const pxf_huffman_table &table, uint32_t bits) {
                                            : search_code<PXF_JPEG_LOOKUP_BITS>(table.code, bits);
 }
 
+/* The 32 bits from `position` on. */
+PXF_DEVICE uint32_t peek_bits(const uint32_t *words, uint32_t position) {
+    return __funnelshift_l(__ldg(words + position / 32 + 1), __ldg(words + position / 32),
+                           position);
+}
+
 /* The signed value in the top `size` bits of `bits`; 0 if `size` is. */
 PXF_DEVICE int32_t read_value(uint32_t bits, uint32_t size) {
     const uint32_t negative = (uint32_t)((int32_t)~bits >> 31);

@@ -1,31 +1,17 @@
 /* Decodes the blocks that the region needs. A thread takes one block from its bits to its samples,
  * so coefficients never go through device memory. A thread block keeps to one component. */
-#include "codec/jpeg/arithmetic.h"
+#include "codec/jpeg/block.cuh"
 #include "codec/jpeg/dc.cuh"
 #include "codec/jpeg/huffman.cuh"
 
 enum {
-    /* libjpeg-turbo's SIMD transform does some sums in 16 bits. None of them wraps while all inputs
-     * of both passes are below 2^14. The first pass stretches a vector by at most 11.32, so that
-     * holds for coefficients up to this Euclidean length. Real samples give at most 1,024, plus
-     * quantisation error. */
-    MAX_BLOCK_LENGTH = 1440,
-    MAX_QUANTIZER = 2047, /* any larger one is over that limit as well */
     /* A run in a damaged block can end this far past the last coefficient. */
     OVERRUN = 16,
-    PAIRS = PXF_JPEG_COEFFICIENTS / 2,
-};
-
-static __device__ const uint8_t ROW_MAJOR_OF_ZIGZAG[PXF_JPEG_COEFFICIENTS] = {
-    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
-    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
-    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
 };
 
 struct block_memory {
     pxf_huffman_table ac;
-    /* Two coefficients to a word, and each thread's words in its own bank. */
-    int16_t coefficients[PAIRS][PXF_JPEG_BLOCK_THREADS][2];
+    block_coefficients coefficients; /* in row-major order */
     /* By zigzag index: the coefficient's byte offset from the thread's first << 16 | quantiser. */
     uint32_t places[PXF_JPEG_COEFFICIENTS + OVERRUN];
 };
@@ -36,32 +22,26 @@ PXF_DEVICE void prepare(block_memory &memory, const pxf_jpeg_job &job,
                                            sizeof memory.ac);
     if (threadIdx.x < PXF_COUNT_OF(memory.places)) {
         const uint32_t index = PXF_MIN(threadIdx.x, PXF_JPEG_COEFFICIENTS - 1U);
-        const uint8_t *bytes = job.file + plane.quantizers + index * plane.quantizer_bytes;
-        const uint32_t quantizer = plane.quantizer_bytes == 1 ? bytes[0] : bytes[0] << 8 | bytes[1];
         const uint32_t at = ROW_MAJOR_OF_ZIGZAG[index];
         const uint32_t offset = at / 2 * sizeof *memory.coefficients + at % 2 * sizeof(int16_t);
-        memory.places[threadIdx.x] = offset << 16 | PXF_MIN(quantizer, (uint32_t)MAX_QUANTIZER);
+        memory.places[threadIdx.x] = offset << 16 | read_quantizer(job.stream.file, plane, index);
     }
-#pragma unroll
-    for (uint32_t i = 0; i < sizeof memory.coefficients / sizeof(uint4);
-         i += PXF_JPEG_BLOCK_THREADS)
-        ((uint4 *)memory.coefficients)[i + threadIdx.x] = make_uint4(0, 0, 0, 0);
+    clear_coefficients(memory.coefficients);
     __syncthreads();
 }
 
 /* Decodes and dequantises one block into the thread's coefficients, and returns its faults. */
 PXF_DEVICE uint32_t read_block(block_memory &memory, const pxf_jpeg_job &job, uint32_t component,
-                               uint32_t mcu, uint32_t block_in_mcu) {
-    const uint32_t block = mcu * job.mcu_blocks + block_in_mcu;
+                               block_place at) {
+    const uint32_t block = at.mcu * job.mcu_blocks + at.in_mcu;
     uint8_t *own = (uint8_t *)memory.coefficients[0][threadIdx.x];
     const uint32_t dc = job.dc[block];
     uint32_t position = job.positions[block] + bits_before_ac(dc);
-    const uint32_t *words = job.stream + position / 32;
+    const uint32_t *words = job.stream.words + position / 32;
     uint32_t word = __ldg(words), next = __ldg(words + 1), ahead = __ldg(words + 2);
     position %= 32;
 
-    int32_t value = dc_value(dc, job.run_sums[mcu / PXF_JPEG_RUN_MCUS], component) *
-                    (int32_t)(memory.places[0] & 0xffff);
+    int32_t value = dc_value(job, component, at.mcu, dc) * (int32_t)(memory.places[0] & 0xffff);
     *(int16_t *)own = (int16_t)value;
     int64_t energy = (int64_t)value * value;
     uint32_t index = 0, entry;
@@ -90,24 +70,7 @@ PXF_DEVICE uint32_t read_block(block_memory &memory, const pxf_jpeg_job &job, ui
     const bool overran = index >= PXF_JPEG_COEFFICIENTS && entry >> 8 != PXF_JPEG_ZERO_RUN;
     if (overran || (entry & 0xff) == INVALID_CODE_BITS)
         return PXF_JPEG_BAD_AC;
-    return energy > MAX_BLOCK_LENGTH * MAX_BLOCK_LENGTH ? PXF_JPEG_OVERFLOW : 0;
-}
-
-PXF_DEVICE void write_samples(const block_memory &memory, uint8_t *out, uint32_t pitch) {
-    int32_t values[PXF_JPEG_COEFFICIENTS];
-#pragma unroll
-    for (int i = 0; i < PXF_JPEG_COEFFICIENTS; i++)
-        values[i] = memory.coefficients[i / 2][threadIdx.x][i % 2];
-#pragma unroll
-    for (int x = 0; x < PXF_JPEG_BLOCK_SIDE; x++)
-        pxf_inverse_dct(values + x, PXF_JPEG_BLOCK_SIDE, PXF_INVERSE_COLUMN_SHIFT, 0);
-#pragma unroll
-    for (int y = 0; y < PXF_JPEG_BLOCK_SIDE; y++, out += pitch) {
-        int32_t *row = values + y * PXF_JPEG_BLOCK_SIDE;
-        pxf_inverse_dct(row, 1, PXF_INVERSE_ROW_SHIFT, 128);
-        *(uint2 *)out = make_uint2(pxf_pack_bytes(row[0], row[1], row[2], row[3]),
-                                   pxf_pack_bytes(row[4], row[5], row[6], row[7]));
-    }
+    return overflow_fault(energy);
 }
 
 PXF_KERNEL(jpeg_decode_blocks, pxf_jpeg_args, PXF_JPEG_BLOCK_THREADS) {
@@ -127,13 +90,16 @@ PXF_KERNEL(jpeg_decode_blocks, pxf_jpeg_args, PXF_JPEG_BLOCK_THREADS) {
     const uint32_t row = number / blocks.width, column = number % blocks.width;
     if (row >= (uint32_t)blocks.height)
         return;
-    const uint32_t y = blocks.top + row, x = blocks.left + column, h = plane->h, v = plane->v;
-    const uint32_t mcu = y / v * job.mcus_wide + x / h;
-    const uint32_t pitch = blocks.width * PXF_JPEG_BLOCK_SIDE;
-    const uint32_t faults = read_block(memory, job, (uint32_t)(plane - job.planes), mcu,
-                                       plane->first_in_mcu + y % v * h + x % h);
-    if (faults)
+    const block_place at = place_in_scan(blocks.top + row, blocks.left + column, plane->h, plane->v,
+                                         job.mcus_wide, plane->first_in_mcu);
+    const uint32_t faults = read_block(memory, job, (uint32_t)(plane - job.planes), at);
+    if (faults) {
         atomicOr(&result.faults, faults);
-    else
-        write_samples(memory, plane->samples + (row * pitch + column) * PXF_JPEG_BLOCK_SIDE, pitch);
+        return;
+    }
+    int32_t values[PXF_JPEG_COEFFICIENTS];
+#pragma unroll
+    for (int i = 0; i < PXF_JPEG_COEFFICIENTS; i++)
+        values[i] = memory.coefficients[i / 2][threadIdx.x][i % 2];
+    write_samples(values, *plane, row, column);
 }

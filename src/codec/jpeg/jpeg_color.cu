@@ -106,14 +106,35 @@ template <int UPSAMPLING> PXF_DEVICE void write_ycc(const pxf_jpeg_job &job, uin
     });
 }
 
+/* Pillow takes all four channels of a file as inverted, and YCCK's colours are inverted once more.
+ */
+PXF_DEVICE uint32_t to_inks(uint32_t colors, uint32_t black, bool is_direct) {
+    return ~black << 24 | (is_direct ? colors ^ 0xffffffU : colors);
+}
+
+PXF_DEVICE uint32_t inks_to_rgb(uint32_t inks) {
+    const uint32_t white = ~inks >> 24;
+    uint32_t rgb = 0;
+#pragma unroll
+    for (uint32_t shift = 0; shift < 24; shift += 8)
+        rgb |= (white - (((inks >> shift) & 0xff) * white + 127) / 255) << shift;
+    return rgb;
+}
+
 PXF_DEVICE void write_any(const pxf_jpeg_job &job, uint32_t part) {
     write_pixels(job.target, part, [&](int32_t y, int32_t x) {
         uint32_t samples = 0;
 #pragma unroll 1
-        for (uint32_t i = 0; i < PXF_JPEG_MAX_COMPONENTS; i++)
-            samples |= upsample(view_of(job.planes[i]), job.planes[i].upsampling, y, x) << 8 * i;
-        return job.is_rgb ? samples
-                          : ycc_to_rgb(samples & 0xff, (samples >> 8) & 0xff, samples >> 16);
+        for (uint32_t i = 0; i < job.component_count; i++)
+            samples |= (uint32_t)upsample(view_of(job.planes[i]), job.planes[i].upsampling, y, x)
+                       << 8 * i;
+        const uint32_t colors = job.is_direct ? samples & 0xffffffU
+                                              : ycc_to_rgb(samples & 0xff, (samples >> 8) & 0xff,
+                                                           (samples >> 16) & 0xff);
+        if (job.component_count == PXF_JPEG_COLORS)
+            return colors;
+        const uint32_t inks = to_inks(colors, samples >> 24, job.is_direct);
+        return job.target.mode == PXF_MODE_UNCHANGED ? inks : inks_to_rgb(inks);
     });
 }
 
@@ -128,7 +149,8 @@ PXF_KERNEL(jpeg_color, pxf_jpeg_args, PXF_JPEG_COLOR_THREADS) {
                      [&](int32_t y, int32_t x) { return sample_at(grey, y, x) * 0x010101U; });
         return;
     }
-    const bool usual = !job.is_rgb && job.planes[0].upsampling == PXF_JPEG_FULL_SIZE &&
+    const bool usual = job.component_count == PXF_JPEG_COLORS && !job.is_direct &&
+                       job.planes[0].upsampling == PXF_JPEG_FULL_SIZE &&
                        job.planes[1].upsampling == job.planes[2].upsampling;
     if (usual && job.planes[1].upsampling == PXF_JPEG_FULL_SIZE)
         write_ycc<PXF_JPEG_FULL_SIZE>(job, place.part);

@@ -19,8 +19,8 @@ enum {
 };
 
 struct span_memory {
-    uint32_t steps[PXF_JPEG_MAX_COMPONENTS * PAIR_STEPS];
-    pxf_huffman_code codes[PXF_JPEG_MAX_COMPONENTS * 2];
+    uint32_t steps[PXF_JPEG_MAX_PAIRS * PAIR_STEPS];
+    pxf_huffman_code codes[PXF_JPEG_MAX_PAIRS * 2];
     uint32_t exits[PXF_JPEG_SPAN_PIECES + 1]; /* the state with which each piece must start */
 };
 
@@ -127,7 +127,7 @@ struct piece {
 template <bool RESTARTS>
 PXF_DEVICE void walk_piece(const span_memory &memory, const pxf_jpeg_job &job,
                            uint32_t stream_bytes, bool repair, piece &own) {
-    const uint32_t *stream = job.stream;
+    const uint32_t *stream = job.stream.words;
     uint32_t *cells = job.cells;
     uint4 *all_boundaries = (uint4 *)job.boundaries;
     walker walk = walker_at(job, own.entry);
@@ -140,8 +140,8 @@ PXF_DEVICE void walk_piece(const span_memory &memory, const pxf_jpeg_job &job,
         load_cell(stream + (cell + 1) * PXF_JPEG_CELL_WORDS, ahead);
         const uint32_t recorded = repair ? cells[cell] : 0;
         const bool is_last = cell == stream_bytes / PXF_JPEG_CELL_BYTES;
-        const uint32_t restarts = RESTARTS ? job.restart_bits[cell] : 0;
-        const uint32_t next_restarts = RESTARTS && !is_last ? job.restart_bits[cell + 1] : 0;
+        const uint32_t restarts = RESTARTS ? job.stream.restart_bits[cell] : 0;
+        const uint32_t next_restarts = RESTARTS && !is_last ? job.stream.restart_bits[cell + 1] : 0;
 
         uint32_t marks[PXF_JPEG_CELL_WORDS], count = 0;
 #pragma unroll
@@ -200,7 +200,7 @@ PXF_DEVICE int settle_span(span_memory &memory, const pxf_jpeg_args &args, uint3
             guess || span == 0 ? 0 : ((volatile uint32_t *)job.cells)[own.first_cell - 1] & 0xffff;
 
     for (bool due = exists && guess, repair = !guess;; repair = true) {
-        if (due && job.restart_interval)
+        if (due && job.stream.restart_interval)
             walk_piece<true>(memory, job, result.stream_bytes, repair, own);
         else if (due)
             walk_piece<false>(memory, job, result.stream_bytes, repair, own);
@@ -250,7 +250,7 @@ PXF_KERNEL(jpeg_settle_images, pxf_jpeg_args, PXF_JPEG_SPAN_PIECES) {
     __shared__ uint32_t partials[PXF_JPEG_SPAN_PIECES / PXF_WARP];
     const pxf_jpeg_job &job = args.jobs[blockIdx.x];
     pxf_jpeg_result &result = args.results[blockIdx.x];
-    if (failed_before(result, PXF_JPEG_UNSETTLED))
+    if (failed_before(result, PXF_JPEG_UNSETTLED) || job.is_dc_only)
         return;
     const uint32_t pieces = PXF_DIV_UP(cell_count(result), args.piece_cells);
 

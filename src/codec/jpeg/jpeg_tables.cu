@@ -1,6 +1,6 @@
 /* Builds lookup tables from the Huffman tables as they stand in the file. Nearly every photo has
  * tables of its own, so this is work for each image, and it is kept off the host. */
-#include "codec/jpeg/huffman.cuh"
+#include "codec/jpeg/moves.cuh"
 
 PXF_DEVICE void build_code(const uint8_t *counts, pxf_huffman_code &code) {
     uint32_t next_code = 0, symbols = 0;
@@ -15,6 +15,13 @@ PXF_DEVICE void build_code(const uint8_t *counts, pxf_huffman_code &code) {
     }
     const uint8_t *listed = counts + PXF_JPEG_MAX_CODE_BITS;
     code.symbols[threadIdx.x] = threadIdx.x < symbols ? listed[threadIdx.x] : 0;
+}
+
+PXF_DEVICE void build_lookup(pxf_huffman_table &table) {
+    for (uint32_t i = threadIdx.x; i < PXF_JPEG_LOOKUP_SIZE; i += PXF_JPEG_TABLE_THREADS) {
+        const uint32_t entry = search_code<0>(table.code, i << (32 - PXF_JPEG_LOOKUP_BITS));
+        table.lookup[i] = (entry & 0xff) <= PXF_JPEG_LOOKUP_BITS ? (uint16_t)entry : 0;
+    }
 }
 
 PXF_DEVICE uint32_t build_steps(const pxf_huffman_table (&tables)[2], int kind, uint32_t index) {
@@ -38,20 +45,16 @@ PXF_DEVICE uint32_t build_steps(const pxf_huffman_table (&tables)[2], int kind, 
 PXF_KERNEL(jpeg_build_tables, pxf_jpeg_args, PXF_JPEG_TABLE_THREADS) {
     static_assert(+PXF_JPEG_TABLE_THREADS == +PXF_JPEG_MAX_SYMBOLS, "a thread copies a symbol");
     __shared__ __align__(16) pxf_huffman_table tables[2];
-    const pxf_jpeg_job &job = args.jobs[blockIdx.x / PXF_JPEG_MAX_COMPONENTS];
-    const uint32_t pair = blockIdx.x % PXF_JPEG_MAX_COMPONENTS;
+    const pxf_jpeg_job &job = args.jobs[blockIdx.x / PXF_JPEG_MAX_PAIRS];
+    const uint32_t pair = blockIdx.x % PXF_JPEG_MAX_PAIRS;
     if (pair >= job.pair_count)
         return;
 
     for (int kind = 0; kind < 2; kind++)
-        build_code(job.file + job.huffman[pair][kind], tables[kind].code);
+        build_code(job.stream.file + job.huffman[pair][kind], tables[kind].code);
     __syncthreads();
     for (int kind = 0; kind < 2; kind++)
-        for (uint32_t i = threadIdx.x; i < PXF_JPEG_LOOKUP_SIZE; i += PXF_JPEG_TABLE_THREADS) {
-            const uint32_t entry =
-                search_code<0>(tables[kind].code, i << (32 - PXF_JPEG_LOOKUP_BITS));
-            tables[kind].lookup[i] = (entry & 0xff) <= PXF_JPEG_LOOKUP_BITS ? (uint16_t)entry : 0;
-        }
+        build_lookup(tables[kind]);
     __syncthreads();
 
     pxf_jpeg_tables &out = job.tables[pair];
@@ -59,4 +62,19 @@ PXF_KERNEL(jpeg_build_tables, pxf_jpeg_args, PXF_JPEG_TABLE_THREADS) {
         for (uint32_t i = threadIdx.x; i < PXF_JPEG_LOOKUP_SIZE; i += PXF_JPEG_TABLE_THREADS)
             out.steps[kind][i] = build_steps(tables, kind, i);
     pxf_block_copy<PXF_JPEG_TABLE_THREADS>(out.tables, tables, sizeof tables);
+}
+
+/* A thread block builds the tables of one layer. */
+PXF_KERNEL(jpeg_build_layer_tables, pxf_jpeg_args, PXF_JPEG_TABLE_THREADS) {
+    __shared__ __align__(16) pxf_huffman_table table;
+    const pxf_jpeg_layer &layer = args.layers[blockIdx.x];
+    if (!layer.huffman)
+        return;
+    build_code(layer.stream.file + layer.huffman, table.code);
+    __syncthreads();
+    build_lookup(table);
+    __syncthreads();
+    for (uint32_t i = threadIdx.x; i < PXF_JPEG_LOOKUP_SIZE; i += PXF_JPEG_TABLE_THREADS)
+        layer.tables->moves[i] = listed_move(layer, table.lookup[i], i);
+    pxf_block_copy<PXF_JPEG_TABLE_THREADS>(&layer.tables->table, &table, sizeof table);
 }

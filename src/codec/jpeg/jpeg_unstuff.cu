@@ -1,6 +1,7 @@
 /* Turns each scan into its stream: drops byte stuffing and restart markers, and finds the marker
  * that ends the scan. The stream is read several times, and none of those loops need look for
  * 0xff. In both kernels a thread takes 32 bytes of the file, and a thread block one tile. */
+#include "codec/jpeg/gpu_layers.h"
 #include "codec/jpeg/huffman.cuh"
 
 /* Totals of a stretch of the file: bytes kept, plus restart markers << 32, plus SCAN_ENDED. */
@@ -30,14 +31,15 @@ PXF_DEVICE uint32_t bits_below(uint32_t count) {
     return __funnelshift_lc(~0U, 0, count);
 }
 
-PXF_DEVICE file_chunk read_chunk(const pxf_jpeg_job &job, uint32_t tile) {
-    const uint32_t cell = job.scan / PXF_JPEG_CELL_BYTES + tile * PXF_JPEG_TILE_CELLS + threadIdx.x;
+PXF_DEVICE file_chunk read_chunk(const pxf_jpeg_stream &stream, uint32_t tile) {
+    const uint32_t cell =
+        stream.start / PXF_JPEG_CELL_BYTES + tile * PXF_JPEG_TILE_CELLS + threadIdx.x;
     file_chunk chunk = {};
     chunk.offset = cell * PXF_JPEG_CELL_BYTES;
     const uint32_t offset = chunk.offset, end = offset + PXF_JPEG_CELL_BYTES;
-    if (offset >= job.file_size)
+    if (offset >= stream.end)
         return chunk;
-    const uint8_t *bytes = job.file + offset;
+    const uint8_t *bytes = stream.file + offset;
     load_cell((const uint32_t *)bytes, chunk.words);
 
     uint32_t ff = 0, zero = 0;
@@ -46,25 +48,25 @@ PXF_DEVICE file_chunk read_chunk(const pxf_jpeg_job &job, uint32_t tile) {
         ff |= zero_bytes(~chunk.words[i]) << 4 * i;
         zero |= zero_bytes(chunk.words[i]) << 4 * i;
     }
-    const uint32_t valid =
-        bits_below(job.file_size - offset) & ~bits_below(job.scan > offset ? job.scan - offset : 0);
+    const uint32_t valid = bits_below(stream.end - offset) &
+                           ~bits_below(stream.start > offset ? stream.start - offset : 0);
     ff &= valid;
     zero &= valid;
-    const uint32_t after_ff = (ff << 1 | (offset > job.scan && bytes[-1] == 0xff)) & valid;
+    const uint32_t after_ff = (ff << 1 | (offset > stream.start && bytes[-1] == 0xff)) & valid;
     const uint32_t before_zero =
-        zero >> 1 | (uint32_t)(end < job.file_size && bytes[PXF_JPEG_CELL_BYTES] == 0) << 31;
+        zero >> 1 | (uint32_t)(end < stream.end && bytes[PXF_JPEG_CELL_BYTES] == 0) << 31;
     chunk.kept = (valid & ~ff & ~after_ff) | (ff & before_zero);
 
     for (uint32_t markers = after_ff & ~ff & ~zero; markers; markers &= markers - 1) {
         const uint32_t at = __ffs(markers) - 1;
-        if (!job.restart_interval || (bytes[at] & 0xf8) != PXF_JPEG_RST0) {
+        if (!stream.restart_interval || (bytes[at] & 0xf8) != PXF_JPEG_RST0) {
             chunk.kept &= bits_below(at);
             chunk.ends_scan = true;
             break;
         }
         chunk.restarts |= 1U << at;
     }
-    chunk.ends_scan |= end >= job.file_size;
+    chunk.ends_scan |= end >= stream.end;
     chunk.has_stuffed_fill = chunk.kept & after_ff;
     return chunk;
 }
@@ -74,15 +76,19 @@ PXF_DEVICE uint64_t totals_of(const file_chunk &chunk) {
            (chunk.ends_scan ? SCAN_ENDED : 0);
 }
 
+PXF_DEVICE const pxf_jpeg_stream &stream_of(const pxf_jpeg_args &args, uint32_t scan) {
+    return args.layers ? args.layers[scan].stream : args.jobs[scan].stream;
+}
+
 PXF_KERNEL(jpeg_count_bytes, pxf_jpeg_args, PXF_JPEG_TILE_CELLS) {
     __shared__ uint64_t partials[PXF_JPEG_TILE_CELLS / PXF_WARP];
     const pxf_place place = pxf_find_place(args.grid);
-    const pxf_jpeg_job &job = args.jobs[place.sample];
-    const uint64_t totals = scan_totals(totals_of(read_chunk(job, place.part)), partials).total;
+    const pxf_jpeg_stream &stream = stream_of(args, place.sample);
+    const uint64_t totals = scan_totals(totals_of(read_chunk(stream, place.part)), partials).total;
     if (threadIdx.x == 0)
-        job.tile_totals[place.part] = totals;
-    if (job.restart_interval)
-        job.restart_bits[place.part * PXF_JPEG_TILE_CELLS + threadIdx.x] = 0;
+        stream.tile_totals[place.part] = totals;
+    if (stream.restart_interval)
+        stream.restart_bits[place.part * PXF_JPEG_TILE_CELLS + threadIdx.x] = 0;
 }
 
 /* For __byte_perm: moves the bytes that the index marks to the top of a word, first byte highest.
@@ -113,30 +119,31 @@ PXF_DEVICE void gather_bytes(const file_chunk &chunk, uint32_t at, uint32_t *til
 }
 
 /* Returns whether the markers are the ones that are due. */
-PXF_DEVICE bool note_restarts(const pxf_jpeg_job &job, const file_chunk &chunk, uint64_t before) {
+PXF_DEVICE bool note_restarts(const pxf_jpeg_stream &stream, const file_chunk &chunk,
+                              uint64_t before) {
     uint32_t number = (uint32_t)(before >> 32);
     for (uint32_t markers = chunk.restarts; markers; markers &= markers - 1, number++) {
         const uint32_t at = __ffs(markers) - 1;
-        if (number >= job.restarts ||
-            job.file[chunk.offset + at] != PXF_JPEG_RST0 + number % PXF_JPEG_RESTART_MARKERS)
+        if (number >= stream.restarts ||
+            stream.file[chunk.offset + at] != PXF_JPEG_RST0 + number % PXF_JPEG_RESTART_MARKERS)
             return false;
         const uint32_t offset = (uint32_t)before + __popc(chunk.kept & bits_below(at));
-        job.restart_offsets[number] = offset;
-        atomicOr(&job.restart_bits[offset / 32], 1U << offset % 32);
+        stream.restart_offsets[number] = offset;
+        atomicOr(&stream.restart_bits[offset / 32], 1U << offset % 32);
     }
-    return !chunk.ends_scan || number == job.restarts;
+    return !chunk.ends_scan || number == stream.restarts;
 }
 
 /* Writes bytes [first, end) of the tile. Its first and last words are shared with other tiles. */
-PXF_DEVICE void write_tile(const uint32_t *tile, uint32_t first, uint32_t end, uint32_t *stream) {
+PXF_DEVICE void write_tile(const uint32_t *tile, uint32_t first, uint32_t end, uint32_t *words) {
     for (uint32_t i = threadIdx.x; 4 * i < end; i += PXF_JPEG_TILE_CELLS) {
         const uint32_t word = tile[spread(i)];
         if (4 * i >= first && 4 * i + 4 <= end) {
-            stream[i] = word;
+            words[i] = word;
             continue;
         }
         for (uint32_t at = PXF_MAX(4 * i, first); at < PXF_MIN(4 * i + 4, end); at++)
-            ((uint8_t *)stream)[at ^ 3] = (uint8_t)(word >> (24 - at % 4 * 8));
+            ((uint8_t *)words)[at ^ 3] = (uint8_t)(word >> (24 - at % 4 * 8));
     }
 }
 
@@ -144,15 +151,15 @@ PXF_KERNEL(jpeg_unstuff, pxf_jpeg_args, PXF_JPEG_TILE_CELLS) {
     __shared__ uint64_t partials[PXF_JPEG_TILE_CELLS / PXF_WARP];
     __shared__ uint32_t tile[TILE_WORDS + TILE_WORDS / PXF_WARP + 1];
     const pxf_place place = pxf_find_place(args.grid);
-    const pxf_jpeg_job &job = args.jobs[place.sample];
+    const pxf_jpeg_stream &stream = stream_of(args, place.sample);
     pxf_jpeg_result &result = args.results[place.sample];
-    const file_chunk chunk = read_chunk(job, place.part);
+    const file_chunk chunk = read_chunk(stream, place.part);
     for (uint32_t i = threadIdx.x; i < PXF_COUNT_OF(tile); i += PXF_JPEG_TILE_CELLS)
         tile[i] = 0;
 
     uint64_t earlier = 0;
     for (uint32_t i = threadIdx.x; i - threadIdx.x < place.part; i += PXF_JPEG_TILE_CELLS) {
-        earlier += scan_totals(i < place.part ? job.tile_totals[i] : 0, partials).total;
+        earlier += scan_totals(i < place.part ? stream.tile_totals[i] : 0, partials).total;
         if (earlier & SCAN_ENDED)
             return;
     }
@@ -160,7 +167,7 @@ PXF_KERNEL(jpeg_unstuff, pxf_jpeg_args, PXF_JPEG_TILE_CELLS) {
     const uint32_t first = (uint32_t)earlier % 4;
     if (!(own.before & SCAN_ENDED)) {
         gather_bytes(chunk, first + (uint32_t)own.before, tile);
-        if (!note_restarts(job, chunk, earlier + own.before) || chunk.has_stuffed_fill)
+        if (!note_restarts(stream, chunk, earlier + own.before) || chunk.has_stuffed_fill)
             atomicOr(&result.faults, (uint32_t)PXF_JPEG_BAD_MARKERS);
         if (chunk.ends_scan)
             result.stream_bytes = (uint32_t)(earlier + own.total);
@@ -168,5 +175,5 @@ PXF_KERNEL(jpeg_unstuff, pxf_jpeg_args, PXF_JPEG_TILE_CELLS) {
     __syncthreads();
     const uint32_t padding = own.total & SCAN_ENDED ? PXF_JPEG_STREAM_PADDING : 0;
     write_tile(tile, first, first + (uint32_t)own.total + padding,
-               job.stream + (uint32_t)earlier / 4);
+               stream.words + (uint32_t)earlier / 4);
 }

@@ -16,14 +16,18 @@ static inline bool pxf_jpeg_marker_has_length(int marker) {
     return marker >= PXF_JPEG_SOF0 && (marker < PXF_JPEG_RST0 || marker > PXF_JPEG_EOI);
 }
 
-/* Takes the next segment off `rest`, and returns its marker, or 0 if there is no whole one. Fill
- * bytes, stray bytes and entropy-coded data are passed over. */
+static inline bool pxf_jpeg_is_restart(int marker) {
+    return marker >= PXF_JPEG_RST0 && marker < PXF_JPEG_RST0 + PXF_JPEG_RESTART_MARKERS;
+}
+
+/* The next marker's two bytes, or NULL. Fill bytes, stray bytes and entropy-coded data are passed
+ * over. */
+const uint8_t *pxf_jpeg_find_marker(const uint8_t *at, const uint8_t *end);
+
+/* Takes the next segment off `rest`, and returns its marker, or 0 if there is no whole one. */
 static inline int pxf_jpeg_next_segment(pxf_jpeg_segment *rest, pxf_jpeg_segment *body) {
-    const uint8_t *at = rest->bytes, *end = at + rest->size;
-    while (end - at >= 2 && (at[0] != 0xff || at[1] == 0xff || at[1] == 0))
-        if (!(at = memchr(at + 1, 0xff, (size_t)(end - at - 1))))
-            return 0;
-    if (end - at < 4)
+    const uint8_t *end = rest->bytes + rest->size, *at = pxf_jpeg_find_marker(rest->bytes, end);
+    if (!at || end - at < 4)
         return 0;
     const int marker = at[1];
     at += 2;
@@ -37,6 +41,10 @@ static inline int pxf_jpeg_next_segment(pxf_jpeg_segment *rest, pxf_jpeg_segment
     }
     *rest = (pxf_jpeg_segment){at, (size_t)(end - at)};
     return marker;
+}
+
+static inline pxf_jpeg_segment pxf_jpeg_skip(pxf_jpeg_segment body, size_t count) {
+    return (pxf_jpeg_segment){body.bytes + count, body.size - count};
 }
 
 static inline bool pxf_jpeg_segment_starts_with(pxf_jpeg_segment body, const char *prefix,

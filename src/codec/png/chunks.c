@@ -1,6 +1,6 @@
 #include "codec/png/chunks.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 enum {
     SEQUENCE_NUMBER_BYTES = 4, /* ahead of the pixels in fdAT */
@@ -49,13 +49,14 @@ bool pxf_png_name_is_valid(const pxf_png_chunk *chunk) {
 
 bool pxf_png_crc_is_right(pxf_png_reader *reader, const pxf_png_chunk *chunk) {
     const size_t end = chunk->offset + chunk->size;
-    uLong crc = 0;
-    for (size_t at = chunk->offset - sizeof chunk->name; at < end; at += PXF_PNG_WINDOW_BYTES) {
-        const size_t count = PXF_MIN(end - at, PXF_PNG_WINDOW_BYTES);
+    const size_t step = end <= reader->input->available ? end : PXF_PNG_WINDOW_BYTES;
+    uint32_t crc = 0;
+    for (size_t at = chunk->offset - sizeof chunk->name; at < end; at += step) {
+        const size_t count = PXF_MIN(end - at, step);
         const uint8_t *bytes = pxf_png_peek(reader, at, count);
         if (!bytes)
             return false;
-        crc = crc32(crc, bytes, (uInt)count);
+        crc = libdeflate_crc32(crc, bytes, count);
     }
     const uint8_t *stored = pxf_png_peek(reader, end, PXF_PNG_CRC_BYTES);
     return stored && pxf_read_number(stored, PXF_PNG_CRC_BYTES, true) == crc;

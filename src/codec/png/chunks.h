@@ -27,7 +27,8 @@ static inline bool pxf_png_chunk_is(const pxf_png_chunk *chunk, const char *name
     return memcmp(chunk->name, name, sizeof chunk->name) == 0;
 }
 
-/* Returns `count` bytes, at most a window of them, or NULL. They last until the next call. */
+/* Returns `count` bytes, or NULL. They last until the next call. Unless they are in memory, they
+ * are at most a window. */
 const uint8_t *pxf_png_peek(pxf_png_reader *reader, size_t offset, size_t count);
 
 /* Steps to the next chunk, or from no chunk to the first. Returns false at the file's end. */

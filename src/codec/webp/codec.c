@@ -81,7 +81,14 @@ static pxf_status decode(const pxf_encoded *encoded, const pxf_decode_options *o
     const pxf_rect window = window_around(target->stored, &container);
     const size_t pitch = pxf_pixel_bytes(&format) * (size_t)window.width;
     /* Around an animation's first frame, the canvas is transparent black. */
-    uint8_t *pixels = calloc((size_t)window.height, pitch);
+    const bool is_covered =
+        container.frame.width == container.width && container.frame.height == container.height;
+    if (is_covered && window.width == target->stored.width &&
+        window.height == target->stored.height &&
+        pxf_target_takes_rows_as_they_are(target, &format))
+        return draw_frame(encoded, &container, window, target->pixels);
+    uint8_t *pixels =
+        is_covered ? malloc((size_t)window.height * pitch) : calloc((size_t)window.height, pitch);
     if (!pixels)
         return pxf_fail_memory("a WebP's pixels");
     const pxf_status status = draw_frame(encoded, &container, window, pixels);

@@ -96,8 +96,11 @@ static pxf_status add_by_kind(const loading *own, pxf_node_id *last_id) {
         add_source, add_reader, add_decode, add_transfer, add_where};
     const json_t *kind = json_object_get(own->node, "kind");
     int32_t index = 0;
-    if (!kind)
-        return add_operator(own, last_id);
+    if (!kind) {
+        PXF_TRY(add_operator(own, last_id));
+        *last_id += pxf_graph_node_outputs(own->graph, *last_id) - 1;
+        return PXF_OK;
+    }
     PXF_TRY(pxf_json_choice(kind, "kind", kinds, &index));
     return adders[index](own, last_id);
 }

@@ -38,7 +38,8 @@ pxf_status pxf_mask_adapt_args(const pxf_op *op, pxf_call *call, pxf_mask_args *
             room->values[interpolation] = (pxf_value){1, &room->nearest};
         }
 
-    const int fill = find_arg(op, "fill"), mask_fill = find_arg(op, "mask_fill");
+    const int fill = PXF_MAX(find_arg(op, "fill"), find_arg(op, "border_value"));
+    const int mask_fill = find_arg(op, "mask_fill");
     if (fill < 0)
         return PXF_OK;
     const pxf_mask_part *part = call->builder->mask;

@@ -59,16 +59,6 @@ pxf_status pxf_build_saturation(pxf_call *call, double factor) {
     return build_alone(call, PXF_ADJUST_SATURATION, factor);
 }
 
-pxf_status pxf_build_sharpness(pxf_call *call, double factor) {
-    const pxf_shape shape = call->picture->shape;
-    if (shape.height <= 2 || shape.width <= 2) /* it is all border */
-        return PXF_OK;
-    pxf_instruction *instruction = NULL;
-    PXF_TRY(pxf_build_task(call, &pxf_sharpen_routine, shape, &instruction));
-    instruction->task.params[0] = (float)factor;
-    return PXF_OK;
-}
-
 pxf_status pxf_build_hue(pxf_call *call, double turn) {
     return build_alone(call, PXF_ADJUST_HUE, turn);
 }

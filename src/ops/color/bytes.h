@@ -1,5 +1,5 @@
 /* Colour adjustments of one uint8 pixel, with Pillow's results. Nothing branches on a pixel's
- * value, so that loops over these functions vectorise. */
+ * value, so that loops over these functions vectorise. Kernels have the same in words.cuh. */
 #ifndef PXF_OPS_COLOR_BYTES_H
 #define PXF_OPS_COLOR_BYTES_H
 
@@ -54,28 +54,41 @@ PXF_INLINE int32_t pxf_hue_of(pxf_bytes pixel, int32_t value, int32_t chroma) {
     return hue - (pxf_hue_falls_short(hue) & (hue * divisor == dividend));
 }
 
+PXF_INLINE int32_t pxf_hue_sixth(int32_t hue) {
+    return (int32_t)((uint32_t)(6 * hue) / 255);
+}
+
+/* How far the middle colour is from the greatest to the least, out of 255. */
+PXF_INLINE int32_t pxf_hue_fall(int32_t hue) {
+    const int32_t sixth = pxf_hue_sixth(hue), past = 6 * hue - 255 * sixth;
+    return sixth & 1 ? past : 255 - past;
+}
+
+PXF_INLINE pxf_bytes pxf_arrange_for_hue(pxf_bytes pixel, int32_t hue, int32_t greatest,
+                                         int32_t middle, int32_t least) {
+    /* Red is the greatest in sixths 5 and 0, and the least in 2 and 3. Each next colour is two
+     * sixths later. The hue 255 is in sixth 6, which is 0 again. */
+    const uint32_t greatest_in = 0x861, least_in = 0x30c; /* a bit a sixth, for two turns */
+    for (int slot = 0; slot < PXF_COLORS; slot++) {
+        const int32_t own = pxf_hue_sixth(hue) + (6 - 2 * slot) % 6;
+        const int32_t lesser = least_in >> own & 1 ? least : middle;
+        pixel.slots[slot] = greatest_in >> own & 1 ? greatest : lesser;
+    }
+    return pixel;
+}
+
 /* To 8-bit HSV and back, which changes a pixel a little even with no shift. */
 PXF_INLINE pxf_bytes pxf_shift_hue(pxf_bytes pixel, int32_t shift) {
     const int32_t red = pixel.slots[0], green = pixel.slots[1], blue = pixel.slots[2];
     const int32_t value = PXF_MAX(PXF_MAX(red, green), blue);
     const int32_t chroma = value - PXF_MIN(PXF_MIN(red, green), blue);
     const int32_t saturation = pxf_small_quotient(255 * chroma, value + (value == 0));
-    const int32_t sixfold = 6 * ((pxf_hue_of(pixel, value, chroma) + shift) & 255);
-    const int32_t sixth = (int32_t)((uint32_t)sixfold / 255), past = sixfold - 255 * sixth;
-    const int32_t fall = sixth & 1 ? past : 255 - past;
+    const int32_t hue = (pxf_hue_of(pixel, value, chroma) + shift) & 255;
     const int32_t least = (int32_t)((uint32_t)(value * (255 - saturation) + 255 / 2) / 255);
     const int32_t middle =
-        (int32_t)((uint32_t)(value * (255 * 255 - saturation * fall) + 255 * 255 / 2) /
+        (int32_t)((uint32_t)(value * (255 * 255 - saturation * pxf_hue_fall(hue)) + 255 * 255 / 2) /
                   (255 * 255));
-    /* Red is the greatest in sixths 5 and 0, and the least in 2 and 3. Each next colour is two
-     * sixths later. The hue 255 is in sixth 6, which is 0 again. */
-    const uint32_t greatest_in = 0x861, least_in = 0x30c; /* a bit a sixth, for two turns */
-    for (int slot = 0; slot < PXF_COLORS; slot++) {
-        const int32_t own = sixth + (6 - 2 * slot) % 6;
-        const int32_t lesser = least_in >> own & 1 ? least : middle;
-        pixel.slots[slot] = greatest_in >> own & 1 ? value : lesser;
-    }
-    return pixel;
+    return pxf_arrange_for_hue(pixel, hue, value, middle, least);
 }
 
 PXF_INLINE pxf_bytes pxf_grey_bytes(pxf_bytes pixel, const int32_t *weights) {
@@ -91,7 +104,7 @@ PXF_INLINE pxf_bytes pxf_reorder_bytes(pxf_bytes pixel, int32_t sources) {
     for (int slot = 0; slot < PXF_MAX_CHANNELS; slot++)
         word |= (uint32_t)pixel.slots[slot] << 8 * slot;
     for (int slot = 0; slot < PXF_MAX_CHANNELS; slot++)
-        pixel.slots[slot] = (int32_t)(word >> 8 * (sources >> 8 * slot & 3) & 255);
+        pixel.slots[slot] = (int32_t)(word >> 8 * (sources >> 4 * slot & 3) & 255);
     return pixel;
 }
 

@@ -10,8 +10,7 @@ enum {
     PXF_COLORS = 3,
     PXF_ALPHA = 3,
     PXF_CHAIN_LENGTH = 6,
-    PXF_CHAIN_THREADS = PXF_TABLE_LEVELS,
-    PXF_CHAIN_BLOCK_PIXELS = 16 * PXF_CHAIN_THREADS,
+    PXF_LOWEST_HUE = -43, /* a sixth of a turn before red */
 };
 
 typedef enum pxf_adjustment_kind {
@@ -19,7 +18,7 @@ typedef enum pxf_adjustment_kind {
     PXF_ADJUST_SATURATION, /* likewise */
     PXF_ADJUST_HUE,        /* on uint8, wholes: the shift; otherwise amounts: the turn */
     PXF_ADJUST_GREY,       /* the weights: on uint8 as wholes out of 65536, otherwise as amounts */
-    PXF_ADJUST_ORDER,      /* wholes: for each slot, in a byte, the slot that it is taken from */
+    PXF_ADJUST_ORDER,      /* wholes: a swizzle of the slots (ops/convert/words.h) */
     /* These need a survey. */
     PXF_ADJUST_CONTRAST, /* amounts: the factor */
     PXF_ADJUST_AUTOCONTRAST,
@@ -53,6 +52,18 @@ typedef struct __attribute__((aligned(16))) pxf_findings {
     float low[PXF_COLORS], high[PXF_COLORS];
     uint8_t levels[PXF_COLORS][PXF_TABLE_LEVELS];
 } pxf_findings;
+
+typedef struct __attribute__((aligned(8))) pxf_hue_look {
+    float fall;       /* pxf_hue_fall over -255 * 255 */
+    uint32_t swizzle; /* bytes 0, 1 and 4 are the greatest, middle and least, and 7 alpha */
+} pxf_hue_look;
+
+/* The `data` of a task that shifts the hue of uint8, for the GPU. */
+typedef struct __attribute__((aligned(16))) pxf_hue_tables {
+    /* Pillow's hue, by the sum of the exact one's floor and ceiling, from PXF_LOWEST_HUE on. */
+    uint8_t hues[2 * PXF_TABLE_LEVELS];
+    pxf_hue_look looks[2 * PXF_TABLE_LEVELS]; /* for two turns */
+} pxf_hue_tables;
 
 typedef struct pxf_sweep {
     pxf_image from, to;

@@ -140,12 +140,12 @@ PXF_INLINE pxf_floats pxf_adjust_floats(const pxf_adjustment *adjustment,
     /* With constant indices a kernel keeps the slots in registers. */
     for (int slot = 0; slot < PXF_MAX_CHANNELS; slot++)
         for (int source = 0; source < PXF_MAX_CHANNELS; source++)
-            if ((adjustment->wholes[0] >> 8 * slot & 3) == source)
+            if ((adjustment->wholes[0] >> 4 * slot & 3) == source)
                 result.slots[slot] = pixel.slots[source];
     return result;
 }
 
-/* One pixel's share of a sweep. uint16 comes here too, when its channels are only moved. */
+/* One pixel's share of a sweep. */
 PXF_INLINE pxf_floats pxf_sweep_floats(const pxf_sweep *sweep, const pxf_findings *findings,
                                        int32_t y, int32_t x) {
     pxf_floats pixel = pxf_load_floats(&sweep->from, y, x);

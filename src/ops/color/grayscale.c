@@ -1,6 +1,7 @@
 /* Between grey and RGB. */
 #include "ops/color/chain_build.h"
 #include "ops/color/declare.h"
+#include "ops/convert/routines.h"
 
 enum {
     CHANNELS,
@@ -21,12 +22,24 @@ static const struct {
      {PXF_ADJUST_GREY, .amounts = {77 / 256.0F, 150 / 256.0F, 29 / 256.0F}}},
 };
 
+/* Repeats grey, or drops alpha. */
+static pxf_status build_channels(pxf_call *call, int32_t channels) {
+    const int32_t given = call->picture->shape.channels;
+    const pxf_recolor copy = {PXF_RECOLOR_COPY, given < PXF_COLORS ? 0 : PXF_SWIZZLE_SAME,
+                              PXF_SWIZZLE_SAME};
+    return given == channels ? PXF_OK : pxf_build_recolor(call, &copy, channels, NULL);
+}
+
 static pxf_status build_grey(pxf_call *call, int32_t choice, int32_t channels) {
-    const pxf_chain chain = {.count = call->picture->shape.channels >= PXF_COLORS,
-                             .adjustments = {call->format.dtype == PXF_UINT8
-                                                 ? weights[choice].on_bytes
-                                                 : weights[choice].on_floats}};
-    return pxf_build_chain(call, &chain, channels);
+    if (call->picture->shape.channels < PXF_COLORS)
+        return build_channels(call, channels);
+    const bool has_bytes = call->format.dtype == PXF_UINT8;
+    const pxf_adjustment own = has_bytes ? weights[choice].on_bytes : weights[choice].on_floats;
+    if (!has_bytes || channels > 1)
+        return pxf_build_chain(call, &(pxf_chain){1, .adjustments = {own}}, channels);
+    pxf_recolor grey = {PXF_RECOLOR_TO_GRAY, PXF_SWIZZLE_RGB, PXF_SWIZZLE_SAME};
+    memcpy(grey.fixed[0], own.wholes, sizeof own.wholes);
+    return pxf_build_recolor(call, &grey, 1, NULL);
 }
 
 static pxf_status rgb_format(const pxf_value *args, pxf_format *format) {
@@ -88,7 +101,7 @@ const pxf_op pxf_op_random_grayscale = {
 };
 
 static pxf_status build_rgb(pxf_call *call) {
-    return pxf_build_chain(call, &(pxf_chain){0}, PXF_COLORS);
+    return build_channels(call, PXF_COLORS);
 }
 
 const pxf_op pxf_op_grayscale_to_rgb = {

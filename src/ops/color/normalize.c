@@ -1,5 +1,4 @@
-#include "ops/color/normalize.h"
-
+#include "ops/format/rescale.h"
 #include "ops/op.h"
 
 #include <float.h>
@@ -36,11 +35,9 @@ static pxf_status output_format(const pxf_value *args, pxf_format *format) {
     return PXF_OK;
 }
 
-PXF_PIXEL_ROUTINE(normalize, normalize, pxf_normalize_pixel)
-
 static pxf_status build(pxf_call *call) {
     const int32_t channels = call->picture->shape.channels;
-    float params[PXF_TASK_PARAMS] = {0};
+    pxf_rescale rescale = {.factor = 1};
     for (int i = MEAN; i <= STD; i++) {
         const pxf_value *value = &call->args[i];
         if (value->count != 1 && value->count != channels)
@@ -48,10 +45,10 @@ static pxf_status build(pxf_call *call) {
                             normalize_args[i].name, value->count, channels,
                             channels == 1 ? "" : "s");
         for (int32_t channel = 0; channel < channels; channel++)
-            params[i * PXF_MAX_CHANNELS + channel] = pxf_round_to(
+            (i == MEAN ? rescale.means : rescale.divisors)[channel] = pxf_round_to(
                 call->format.dtype, (float)value->numbers[value->count == 1 ? 0 : channel]);
     }
-    return pxf_build_pointwise(call, &normalize_routine, params);
+    return pxf_build_rescale(call, &rescale);
 }
 
 const pxf_op pxf_op_normalize = {

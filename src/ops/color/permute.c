@@ -1,10 +1,15 @@
-#include "ops/color/chain_build.h"
 #include "ops/color/declare.h"
+#include "ops/convert/routines.h"
 
 static pxf_status build_order(pxf_call *call, const uint16_t *order) {
-    pxf_chain chain = {0};
-    pxf_chain_add_order(&chain, call->picture, order);
-    return pxf_build_chain(call, &chain, call->picture->shape.channels);
+    const int32_t channels = call->picture->shape.channels;
+    pxf_recolor copy = {PXF_RECOLOR_COPY, 0, PXF_SWIZZLE_SAME};
+    bool moves = false;
+    for (int32_t channel = 0; channel < channels; channel++) {
+        copy.before |= (uint32_t)order[channel] << 4 * channel;
+        moves |= order[channel] != channel;
+    }
+    return moves ? pxf_build_recolor(call, &copy, channels, NULL) : PXF_OK;
 }
 
 static pxf_status check(const pxf_value *args) {
@@ -21,7 +26,7 @@ static pxf_status build(pxf_call *call) {
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "permutation has %d numbers, and the image has %d channel%s",
                         call->args->count, channels, channels == 1 ? "" : "s");
-    uint16_t order[PXF_MAX_CHANNELS];
+    uint16_t order[PXF_MAX_CHANNELS] = {0};
     for (int32_t channel = 0; channel < channels; channel++)
         order[channel] = (uint16_t)call->args->numbers[channel];
     return build_order(call, order);
@@ -42,7 +47,7 @@ const pxf_op pxf_op_permute_channels = {
 };
 
 static pxf_status build_random(pxf_call *call) {
-    uint16_t order[PXF_MAX_CHANNELS];
+    uint16_t order[PXF_MAX_CHANNELS] = {0};
     pxf_draw_order(call, "permutation", order, call->picture->shape.channels);
     return build_order(call, order);
 }

@@ -9,7 +9,4 @@ extern const pxf_routine pxf_chain_routine;
 
 pxf_status pxf_chain_run_on_cpu(const pxf_task *task);
 
-/* Its one parameter is the factor. */
-extern const pxf_routine pxf_sharpen_routine;
-
 #endif

@@ -1,69 +1,95 @@
-#include "device/cuda/kernel.cuh"
+/* A thread goes down one column of words, with the walk of the filters over small squares. */
 #include "ops/color/sharpen.h"
+#include "ops/neighborhood/square.cuh"
 
-constexpr int THREADS = PXF_SHARPEN_THREADS, WORD = sizeof(uint32_t);
+/* Which elements of a thread's word are sharpened, as masks of their bits. */
+template <bool BYTES> struct sharpened_places {
+    uint32_t colors = 0, inner_colors = 0;
+    int32_t y, last_y; /* of the middle row of the three that came last */
 
-PXF_DEVICE bool rows_are_words(const pxf_image &image) {
-    return ((uintptr_t)image.data | image.stride_y | image.shape.width) % WORD == 0;
-}
-
-/* Word `x` of an inner row of RGB. Its bytes' neighbours lie in the words on either side. */
-PXF_DEVICE uint32_t sharpen_word(const uint32_t *word, int64_t words_down, int x, int row_words,
-                                 float factor) {
-    const uint32_t even_bytes = 0x00ff00ff, center = *word;
-    const bool is_first = x == 0, is_last = x == row_words - 1;
-    uint32_t even = 0, odd = 0; /* each holds two sums of 16 bits */
+    __device__ explicit sharpened_places(const pxf_tile &tile)
+        : y(tile.top - 3), last_y(tile.layer.in.shape.height - 1) {
+        const int32_t channels = tile.layer.in.shape.channels;
+        const int32_t alpha = pxf_color_count(tile.task->in.shape.channels);
 #pragma unroll
-    for (int down = -1; down <= 1; down++) {
-        const uint32_t *middle = word + down * words_down;
-        const uint32_t before = is_first ? 0 : middle[-1], after = is_last ? 0 : middle[1];
-        const uint32_t left = __funnelshift_r(before, *middle, 8 * (WORD - PXF_COLORS));
-        const uint32_t right = __funnelshift_r(*middle, after, 8 * PXF_COLORS);
-        even += (left & even_bytes) + (*middle & even_bytes) + (right & even_bytes);
-        odd += (left >> 8 & even_bytes) + (*middle >> 8 & even_bytes) + (right >> 8 & even_bytes);
-    }
-    uint32_t result = 0;
-#pragma unroll
-    for (int i = 0; i < WORD; i++) {
-        const int32_t sum = (i % 2 ? odd : even) >> 16 * (i / 2) & 0xffff;
-        result |= (uint32_t)pxf_sharpen_level(sum, center >> 8 * i & 255, factor) << 8 * i;
-    }
-    const uint32_t border = is_first ? 0x00ffffff : is_last ? 0xffffff00 : 0;
-    return (result & ~border) | (center & border);
-}
-
-/* A thread makes several words of aligned RGB, or bytes of other packed rows, or else pixels. */
-PXF_KERNEL(sharpen, pxf_task_args, THREADS) {
-    const pxf_place place = pxf_find_place(args.grid);
-    const pxf_task *task = &args.tasks[place.sample];
-    const pxf_image in = task->in, out = task->out;
-    const uint32_t width = in.shape.width, height = in.shape.height;
-    const uint32_t first = place.part * THREADS + threadIdx.x;
-    const uint32_t threads = PXF_DIV_UP(height * width, PXF_SHARPEN_BLOCK_PIXELS) * THREADS;
-    const float factor = task->params[0];
-    if (!pxf_sharpens_runs(task)) {
-        for (uint32_t i = first; i < height * width; i += threads)
-            pxf_sharpen_pixel(task, i / width, i % width);
-        return;
-    }
-    if (in.shape.channels != PXF_COLORS || !rows_are_words(in) || !rows_are_words(out)) {
-        const uint32_t across = in.shape.channels, length = width * across;
-        for (uint32_t i = first; i < height * length; i += threads) {
-            const uint32_t y = i / length, x = i % length;
-            const uint8_t *byte = pxf_element_at(&in, y, 0, 0) + x;
-            const bool is_inside = y > 0 && y < height - 1 && x >= across && x < length - across;
-            pxf_element_at(&out, y, 0, 0)[x] =
-                is_inside ? pxf_sharpen_byte(byte, in.stride_y, across, factor) : *byte;
+        for (int lane = 0; lane < pxf_per_word<BYTES>; lane++) {
+            const int32_t element = tile.first + threadIdx.x * pxf_per_word<BYTES> + lane;
+            const uint32_t bits = BYTES ? 0xffU << 8 * lane : ~0U;
+            /* With alpha, the number of channels is a power of two. */
+            if (tile.layer.first_channel + (element & (channels - 1)) == alpha)
+                continue;
+            colors |= bits;
+            if (element >= channels && element < tile.layer.length - channels)
+                inner_colors |= bits;
         }
-        return;
     }
-    const uint32_t row_words = width / WORD * PXF_COLORS;
-    for (uint32_t i = first; i < height * row_words; i += threads) {
-        const uint32_t y = i / row_words, x = i % row_words;
-        const uint32_t *word = (const uint32_t *)pxf_element_at(&in, y, 0, 0) + x;
-        ((uint32_t *)pxf_element_at(&out, y, 0, 0))[x] =
-            y == 0 || y == height - 1
-                ? *word
-                : sharpen_word(word, in.stride_y / WORD, x, row_words, factor);
+
+    __device__ uint32_t in_row() const {
+        return y > 0 && y < last_y ? inner_colors : 0;
     }
-}
+};
+
+template <int RADIUS, bool BYTES> struct sharpener;
+
+template <> struct sharpener<1, true> {
+    static constexpr int ROWS_A_TURN = 2;
+    sharpened_places<true> places;
+    float factor;
+    uint32_t middles[2] = {};
+    uint32_t sums[3][2] = {}; /* of the last rows: a word for the even bytes, and one for the odd */
+
+    __device__ explicit sharpener(const pxf_tile &tile)
+        : places(tile), factor(pxf_sharpness_of(tile.task)) {}
+
+    __device__ void add(const uint32_t (&taps)[3]) {
+#pragma unroll
+        for (int odd = 0; odd < 2; odd++) {
+            const auto at = [&](int k) { return __byte_perm(taps[k], 0, odd ? 0x4341 : 0x4240); };
+            sums[0][odd] = sums[1][odd];
+            sums[1][odd] = sums[2][odd];
+            sums[2][odd] = at(0) + at(1) + at(2);
+        }
+        middles[0] = middles[1];
+        middles[1] = taps[1];
+        places.y++;
+    }
+
+    __device__ uint32_t result() const {
+        const auto level = [&](int lane) {
+            const uint32_t pair = sums[0][lane % 2] + sums[1][lane % 2] + sums[2][lane % 2];
+            return pxf_sharpen_level(pair >> 16 * (lane / 2) & 0xffff,
+                                     pxf_byte_at(middles[0], lane), factor);
+        };
+        const uint32_t word = pxf_pack_bytes(level(0), level(1), level(2), level(3));
+        return (word & places.in_row()) | (middles[0] & ~places.in_row());
+    }
+};
+
+template <> struct sharpener<1, false> {
+    static constexpr int ROWS_A_TURN = 2;
+    sharpened_places<false> places;
+    float factor, middles[2] = {};
+    float sums[3] = {}; /* sum k has had k + 1 rows */
+
+    __device__ explicit sharpener(const pxf_tile &tile)
+        : places(tile), factor(pxf_sharpness_of(tile.task)) {}
+
+    __device__ void add(const uint32_t (&taps)[3]) {
+#pragma unroll
+        for (int k = 2; k >= 0; k--)
+            sums[k] = (k ? sums[k - 1] : 0) + pxf_bits_float(taps[0]) + pxf_bits_float(taps[1]) +
+                      pxf_bits_float(taps[2]);
+        middles[0] = middles[1];
+        middles[1] = pxf_bits_float(taps[1]);
+        places.y++;
+    }
+
+    __device__ uint32_t result() const {
+        const float value =
+            places.in_row() ? pxf_sharpen_float(sums[2], middles[0], factor) : middles[0];
+        return pxf_float_bits(pxf_plain_nan(places.colors ? pxf_clamp_unit(value) : value));
+    }
+};
+
+PXF_SQUARE_KERNEL(sharpen_bytes, sharpener, true, 1)
+PXF_SQUARE_KERNEL(sharpen_floats, sharpener, false, 1)

@@ -4,10 +4,12 @@
 #define PXF_OPS_COLOR_SURVEY_H
 
 #include "ops/color/floats.h"
+#include "ops/convert/strips.h"
 
 enum {
     PXF_MEAN_UNIT = 1 << 20,  /* a floating-point 1 in `sum` */
     PXF_MEAN_LIMIT = 1 << 13, /* larger values count as this, so that `sum` cannot overflow */
+    PXF_MOST_PARTS = PXF_STRIP_THREADS,
 };
 
 /* All zero is empty. A key is a uint8 level, or a float's bits rearranged to sort as it does. */
@@ -23,8 +25,7 @@ typedef struct pxf_histogram {
 /* On the GPU each thread block surveys a part. The task's work memory holds the findings, and
  * then each part's histogram or summary. */
 PXF_INLINE uint32_t pxf_survey_parts(pxf_shape shape) {
-    const int32_t blocks = PXF_DIV_UP(shape.height * shape.width, PXF_CHAIN_BLOCK_PIXELS);
-    return (uint32_t)PXF_MIN(blocks, (int32_t)PXF_CHAIN_THREADS);
+    return PXF_MIN(pxf_strip_count(pxf_strip_load_of(shape, PXF_COLORS)), (uint32_t)PXF_MOST_PARTS);
 }
 
 PXF_INLINE size_t pxf_survey_work_size(pxf_adjustment_kind kind, pxf_shape shape) {

@@ -1,24 +1,32 @@
 #include "ops/filter/blur.h"
 
 #include "ops/geometry/declare.h"
+#include "ops/neighborhood/declare.h"
+#include "ops/neighborhood/separable.h"
+#include "ops/neighborhood/tiles.h"
 #include "ops/warp/declare.h"
 
 #include <math.h>
 
-PXF_IMPORT_KERNEL(blur, blur_bytes, PXF_BLUR_THREADS);
+PXF_IMPORT_KERNEL(blur, blur_narrow_bytes, PXF_TILE_THREADS);
+PXF_IMPORT_KERNEL(blur, blur_wide_bytes, PXF_TILE_THREADS);
 PXF_IMPORT_KERNEL(blur, blur_floats_down, PXF_PIXEL_THREADS);
 PXF_IMPORT_KERNEL(blur, blur_floats_across, PXF_PIXEL_THREADS);
 
-static pxf_status record_bytes(pxf_work *work, pxf_mirror tasks, size_t count) {
-    return pxf_record_per_tile(work, &blur_bytes, PXF_BLUR_TILE, tasks, count);
-}
+#define TILES_WITH(margin) (margin), (margin), PXF_SQUARE_ROWS, PXF_BLUR_TILE_LENGTH(margin)
+
+static const pxf_tiled_kernel byte_kernels[] = {
+    {&blur_narrow_bytes, TILES_WITH(PXF_BLUR_NARROW_MARGIN)},
+    {&blur_wide_bytes, TILES_WITH(PXF_BLUR_WIDE_MARGIN)},
+};
+
+PXF_TILED_ROUTINE(blur_bytes, pxf_blur_bytes_on_cpu, byte_kernels)
 
 static pxf_status record_floats(pxf_work *work, pxf_mirror tasks, size_t count) {
     PXF_TRY(pxf_record_per_pixel(work, &blur_floats_down, tasks, count));
     return pxf_record_per_pixel(work, &blur_floats_across, tasks, count);
 }
 
-static const pxf_routine bytes_routine = {"blur_bytes", pxf_blur_bytes_on_cpu, record_bytes, NULL};
 static const pxf_routine floats_routine = {"blur_floats", pxf_blur_floats_on_cpu, record_floats,
                                            NULL};
 
@@ -63,34 +71,67 @@ static void set_byte_weights(pxf_blur *blur, int axis, double sigma) {
         blur->radius[axis]--;
 }
 
-/* `kernel_size` is (width, height) or one number, and `sigma` is by axis. */
-static pxf_status build_blur(pxf_call *call, const pxf_value *kernel_size, const double sigma[2]) {
-    const int32_t sizes[] = {pxf_width_of(kernel_size), pxf_int(kernel_size)};
+static pxf_status build_in_bytes(pxf_call *call, pxf_blur blur, const double sigma[2]) {
     const pxf_shape shape = call->picture->shape;
-    const bool is_uint8 = call->format.dtype == PXF_UINT8;
-    pxf_blur blur = {0};
     for (int axis = 0; axis < 2; axis++)
-        blur.radius[axis] =
-            radius_of(sizes[axis], sigma[axis], is_uint8 ? byte_reach : float_reach);
-    if (!blur.radius[PXF_Y] && !blur.radius[PXF_X])
-        return PXF_OK;
-    const bool in_bytes =
-        is_uint8 && PXF_MAX(blur.radius[PXF_Y], blur.radius[PXF_X]) <= PXF_BLUR_SHORT_RADIUS;
-    for (int axis = 0; in_bytes && axis < 2; axis++)
         set_byte_weights(&blur, axis, sigma[axis]);
+    const bool is_narrow = blur.radius[PXF_Y] <= PXF_BLUR_NARROW_RADIUS &&
+                           blur.radius[PXF_X] * shape.channels <= PXF_BLUR_NARROW_MARGIN;
+    blur.window.border = PXF_BORDER_REFLECT101;
+    blur.window.route = is_narrow ? PXF_BLUR_NARROW_MARGIN : PXF_BLUR_WIDE_MARGIN;
     pxf_instruction *instruction = NULL;
-    PXF_TRY(pxf_build_task(call, in_bytes ? &bytes_routine : &floats_routine, shape, &instruction));
+    PXF_TRY(pxf_build_task(call, &blur_bytes_routine, shape, &instruction));
     *PXF_PARAMS_OF(&instruction->task, pxf_blur) = blur;
-    instruction->work_size =
-        in_bytes ? pxf_blur_bytes_work_size(shape) : pxf_blur_floats_work_size(shape, &blur);
-    if (in_bytes)
-        return PXF_OK;
+    instruction->work_size = pxf_blur_bytes_work_size(shape);
+    return PXF_OK;
+}
+
+/* Gives all the window's weights, and returns their number. */
+static int32_t spread_weights(int32_t radius, double sigma, pxf_weight *weights) {
+    float half[PXF_LONGEST_WINDOW / 2 + 1];
+    compute_weights(radius, sigma, half);
+    for (int32_t k = 0; k <= radius; k++)
+        weights[radius - k].real = weights[radius + k].real = k ? half[k] : 2 * half[0];
+    return 2 * radius + 1;
+}
+
+static pxf_status build_separable(pxf_call *call, const int32_t radius[2], const double sigma[2]) {
+    pxf_weight weights[2 * PXF_LONGEST_WINDOW];
+    const int32_t width = spread_weights(radius[PXF_X], sigma[PXF_X], weights);
+    const int32_t height = spread_weights(radius[PXF_Y], sigma[PXF_Y], weights + width);
+    return pxf_build_weighted(call, pxf_centered_window(height, width, PXF_BORDER_REFLECT101),
+                              weights);
+}
+
+static pxf_status build_longest(pxf_call *call, pxf_blur blur, const double sigma[2]) {
+    const pxf_shape shape = call->picture->shape;
+    pxf_instruction *instruction = NULL;
+    PXF_TRY(pxf_build_task(call, &floats_routine, shape, &instruction));
+    *PXF_PARAMS_OF(&instruction->task, pxf_blur) = blur;
+    instruction->work_size = pxf_blur_floats_work_size(shape, &blur);
     void *weights = NULL;
     PXF_TRY(pxf_build_data(
         call, (size_t)(blur.radius[PXF_Y] + blur.radius[PXF_X] + 2) * sizeof(float), &weights));
     compute_weights(blur.radius[PXF_Y], sigma[PXF_Y], weights);
     compute_weights(blur.radius[PXF_X], sigma[PXF_X], (float *)weights + blur.radius[PXF_Y] + 1);
     return PXF_OK;
+}
+
+/* `kernel_size` is (width, height) or one number, and `sigma` is by axis. */
+static pxf_status build_blur(pxf_call *call, const pxf_value *kernel_size, const double sigma[2]) {
+    const int32_t sizes[] = {pxf_width_of(kernel_size), pxf_int(kernel_size)};
+    const bool is_uint8 = call->format.dtype == PXF_UINT8;
+    pxf_blur blur = {0};
+    for (int axis = 0; axis < 2; axis++)
+        blur.radius[axis] =
+            radius_of(sizes[axis], sigma[axis], is_uint8 ? byte_reach : float_reach);
+    const int32_t radius = PXF_MAX(blur.radius[PXF_Y], blur.radius[PXF_X]);
+    if (!radius)
+        return PXF_OK;
+    if (is_uint8 && radius <= PXF_BLUR_SHORT_RADIUS)
+        return build_in_bytes(call, blur, sigma);
+    return radius <= PXF_LONGEST_WINDOW / 2 ? build_separable(call, blur.radius, sigma)
+                                            : build_longest(call, blur, sigma);
 }
 
 enum {

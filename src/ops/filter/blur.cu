@@ -1,144 +1,120 @@
 #include "ops/filter/blur.h"
+#include "ops/neighborhood/tile.cuh"
 #include "ops/pixel.cuh"
 
 enum {
-    SPAN = PXF_BLUR_TILE + 2 * PXF_BLUR_SHORT_RADIUS,
-    WARPS = PXF_BLUR_THREADS / PXF_WARP,
-    ROWS_PER_THREAD = PXF_BLUR_TILE / WARPS,
-    EVEN_BYTES = 0x00ff00ff,
+    WORDS = PXF_TILE_THREADS, /* in a tile's row, with its margins */
+    RUN = 8,                  /* the rows that are blurred together */
 };
 
-/* Channels 0 and 2 are the halves of `x`, and 1 and 3 those of `y`, so one addition sums two. */
-typedef uint2 wide_pixel;
+/* Between the axes, an element's values in a run of rows are the halves of a vector's words. Each
+ * is doubled, and weights across are scaled, so that a result is the top byte of its sum. */
+static_assert(PXF_BLUR_DOWN_SHIFT == 8 + 1, "a doubled value is a sum's two middle bytes");
+constexpr int ACROSS_SCALE = 24 - 1 - PXF_BLUR_ACROSS_SHIFT;
 
-struct blur_memory {
-    wide_pixel between[PXF_BLUR_TILE][SPAN];
-    uint32_t pixels[SPAN][SPAN];
-    int32_t weights[2][PXF_BLUR_SHORT_RADIUS + 1];
+template <int TALLEST> struct blur_memory {
+    /* By the place in a word first, so that a warp's vectors are neighbours. */
+    uint4 between[4][WORDS];
+    uint32_t words[(PXF_SQUARE_ROWS + 2 * TALLEST) * WORDS];
+    /* What each pair of input rows counts for in each row of a run. */
+    uint32_t down[RUN / 2 + TALLEST][RUN];
+    uint32_t across[PXF_BLUR_SHORT_RADIUS + 1];
+    const uint8_t *sources[PXF_SQUARE_ROWS + 2 * TALLEST];
 };
 
-template <int CHANNELS> struct blur_sums {
-    uint32_t of[PXF_MAX_CHANNELS] = {0, 0, 0, 0};
-
-    __device__ void add(wide_pixel a, wide_pixel b, uint32_t weight) {
-        const uint32_t pairs[] = {a.x + b.x, a.y + b.y};
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++)
-            of[c] += (c < 2 ? pairs[c % 2] & 0xffff : pairs[c % 2] >> 16) * weight;
+template <typename Memory> PXF_DEVICE void spread_weights(Memory &memory, const pxf_blur &blur) {
+    const int32_t radius = blur.radius[PXF_Y];
+    const auto weight = [&](int32_t away) -> uint32_t {
+        return abs(away) > radius ? 0 : blur.weights[PXF_Y][abs(away)] << (away == 0);
+    };
+#pragma unroll 1
+    for (int32_t i = threadIdx.x; i < (RUN / 2 + radius) * RUN; i += PXF_TILE_THREADS) {
+        const int32_t away = i / RUN * 2 - i % RUN - radius;
+        memory.down[i / RUN][i % RUN] = weight(away) | weight(away + 1) << 16;
     }
-
-    __device__ uint32_t rounded(int channel, int shift) const {
-        return (of[channel] + (1U << (shift - 1))) >> shift;
-    }
-};
-
-PXF_DEVICE wide_pixel widen(uint32_t pixel) {
-    return make_uint2(pixel & EVEN_BYTES, __byte_perm(pixel, 0, 0x4341));
-}
-
-/* A lane loads two columns at most, and the warps take turns at the rows. */
-template <bool RGB>
-PXF_DEVICE void load_pixels(blur_memory &memory, const pxf_image &in, pxf_rect rect) {
-    for (int32_t x = threadIdx.x % PXF_WARP; x < rect.width; x += PXF_WARP) {
-        const uint8_t *column =
-            pxf_element_at(&in, 0, pxf_blur_reflect(rect.left + x, in.shape.width), 0);
-        for (int32_t y = threadIdx.x / PXF_WARP; y < rect.height; y += WARPS) {
-            const uint8_t *from =
-                column + pxf_blur_reflect(rect.top + y, in.shape.height) * in.stride_y;
-            uint32_t pixel = 0;
-#pragma unroll
-            for (int c = 0; c < (RGB ? 3 : PXF_MAX_CHANNELS); c++)
-                if (RGB || c < in.shape.channels)
-                    pixel |= (uint32_t)__ldg(from + (RGB ? c : c * in.stride_c)) << 8 * c;
-            memory.pixels[y][x] = pixel;
-        }
-    }
-}
-
-/* A thread makes neighbouring rows of one column. As the taps move outwards by one, all but one of
- * the rows above, and of those below, are already in its registers. */
-template <int CHANNELS>
-PXF_DEVICE void blur_down(blur_memory &memory, int32_t radius, uint32_t width) {
-    for (uint32_t item = threadIdx.x; item < width * WARPS; item += PXF_BLUR_THREADS) {
-        const int32_t x = item % width, top = item / width * ROWS_PER_THREAD;
-        blur_sums<CHANNELS> sums[ROWS_PER_THREAD];
-        wide_pixel above[ROWS_PER_THREAD], below[ROWS_PER_THREAD];
-#pragma unroll
-        for (int i = 0; i < ROWS_PER_THREAD; i++) {
-            above[i] = below[i] = widen(memory.pixels[radius + top + i][x]);
-            sums[i].add(above[i], below[i], memory.weights[PXF_Y][0]);
-        }
-#pragma unroll 4
-        for (int32_t k = 1; k <= radius; k++) {
-#pragma unroll
-            for (int i = 1; i < ROWS_PER_THREAD; i++) {
-                above[ROWS_PER_THREAD - i] = above[ROWS_PER_THREAD - i - 1];
-                below[i - 1] = below[i];
-            }
-            above[0] = widen(memory.pixels[radius + top - k][x]);
-            below[ROWS_PER_THREAD - 1] =
-                widen(memory.pixels[radius + top + ROWS_PER_THREAD - 1 + k][x]);
-#pragma unroll
-            for (int i = 0; i < ROWS_PER_THREAD; i++)
-                sums[i].add(above[i], below[i], memory.weights[PXF_Y][k]);
-        }
-#pragma unroll
-        for (int i = 0; i < ROWS_PER_THREAD; i++) {
-            const auto kept = [&](int c) { return sums[i].rounded(c, PXF_BLUR_DOWN_SHIFT); };
-            memory.between[top + i][x] =
-                make_uint2(kept(0) | kept(2) << 16, kept(1) | kept(3) << 16);
-        }
-    }
-}
-
-template <bool RGB>
-PXF_DEVICE void blur_tile(blur_memory &memory, const pxf_task &task, uint32_t tile) {
-    constexpr int CHANNELS = RGB ? 3 : PXF_MAX_CHANNELS;
-    const pxf_image in = task.in, out = task.out;
-    const int32_t *radii = PXF_PARAMS_OF(&task, const pxf_blur)->radius;
-    const int32_t radius_y = radii[PXF_Y], radius_x = radii[PXF_X];
-    const uint32_t tiles_wide = PXF_DIV_UP(out.shape.width, PXF_BLUR_TILE);
-    const int32_t top = tile / tiles_wide * PXF_BLUR_TILE, left = tile % tiles_wide * PXF_BLUR_TILE;
-    const pxf_rect read = {top - radius_y, left - radius_x, PXF_BLUR_TILE + 2 * radius_y,
-                           PXF_BLUR_TILE + 2 * radius_x};
-    load_pixels<RGB>(memory, in, read);
-    __syncthreads();
-    blur_down<CHANNELS>(memory, radius_y, read.width);
-    __syncthreads();
-
-    const int32_t x = threadIdx.x % PXF_WARP, y = threadIdx.x / PXF_WARP * ROWS_PER_THREAD;
-    blur_sums<CHANNELS> sums[ROWS_PER_THREAD];
-    for (int32_t k = 0; k <= radius_x; k++) {
-#pragma unroll
-        for (int i = 0; i < ROWS_PER_THREAD; i++)
-            sums[i].add(memory.between[y + i][radius_x + x - k],
-                        memory.between[y + i][radius_x + x + k], memory.weights[PXF_X][k]);
-    }
-#pragma unroll
-    for (int i = 0; i < ROWS_PER_THREAD; i++) {
-        if (left + x >= out.shape.width || top + y + i >= out.shape.height)
-            return;
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++)
-            if (RGB || c < out.shape.channels)
-                *pxf_element_at(&out, top + y + i, left + x, c) =
-                    (uint8_t)sums[i].rounded(c, PXF_BLUR_ACROSS_SHIFT);
-    }
-}
-
-/* A thread block makes one tile, a thread four pixels of one column. */
-PXF_KERNEL(blur_bytes, pxf_task_args, PXF_BLUR_THREADS) {
-    __shared__ __align__(16) blur_memory memory;
-    const pxf_place place = pxf_find_place(args.grid);
-    const pxf_task &task = args.tasks[place.sample];
     if (threadIdx.x <= PXF_BLUR_SHORT_RADIUS)
-        for (int axis = 0; axis < 2; axis++)
-            memory.weights[axis][threadIdx.x] =
-                PXF_PARAMS_OF(&task, const pxf_blur)->weights[axis][threadIdx.x];
-    if (task.in.shape.channels == 3 && task.in.stride_c == 1)
-        blur_tile<true>(memory, task, place.part);
-    else
-        blur_tile<false>(memory, task, place.part);
+        memory.across[threadIdx.x] = blur.weights[PXF_X][threadIdx.x] << ACROSS_SCALE;
+}
+
+template <typename Memory> PXF_DEVICE void blur_down(Memory &memory, int32_t top, int32_t radius) {
+    uint32_t sums[RUN][4];
+#pragma unroll
+    for (int i = 0; i < RUN * 4; i++)
+        sums[i / 4][i % 4] = 1 << (PXF_BLUR_DOWN_SHIFT - 1);
+    const uint32_t *column = memory.words + top * WORDS + threadIdx.x;
+#pragma unroll 1
+    for (int32_t pair = 0; pair < RUN / 2 + radius; pair++, column += 2 * WORDS)
+#pragma unroll
+        for (int row = 0; row < RUN; row++)
+            pxf_add_two_words(sums[row], memory.down[pair][row], column[0], column[WORDS]);
+#pragma unroll
+    for (int lane = 0; lane < 4; lane++) {
+        const auto kept = [&](int row) {
+            return __byte_perm(sums[row][lane], sums[row + 1][lane], 0x6521) & 0xfffefffe;
+        };
+        memory.between[lane][threadIdx.x] = make_uint4(kept(0), kept(2), kept(4), kept(6));
+    }
+}
+
+/* `middle` is the vector of the first element of the thread's word. */
+PXF_DEVICE void blur_across(const uint4 *middle, const uint32_t *weights, int32_t radius,
+                            int32_t channels, uint32_t (&results)[RUN]) {
+    const auto at = [&](int32_t offset) { return middle[(offset & 3) * WORDS + (offset >> 2)]; };
+    uint32_t sums[RUN][4];
+#pragma unroll
+    for (int i = 0; i < RUN * 4; i++)
+        sums[i / 4][i % 4] = 1 << 23;
+#pragma unroll 1
+    for (int32_t k = 0; k <= radius; k++)
+#pragma unroll
+        for (int lane = 0; lane < 4; lane++) {
+            const uint4 a = at(lane - k * channels), b = at(lane + k * channels);
+            const uint32_t pairs[] = {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+#pragma unroll
+            for (int row = 0; row < RUN; row++)
+                sums[row][lane] += weights[k] * (pairs[row / 2] >> 16 * (row % 2) & 0xffff);
+        }
+#pragma unroll
+    for (int row = 0; row < RUN; row++)
+        results[row] = pxf_gather_bytes(sums[row], 3);
+}
+
+/* A thread block loads a tile, and takes it a run of rows at a time. A thread has one column of
+ * words on each axis. */
+template <int MARGIN, int TALLEST> PXF_DEVICE void blur_tile(const pxf_tile_args &args) {
+    __shared__ __align__(16) blur_memory<TALLEST> memory;
+    const pxf_tile tile = pxf_find_tile(args, PXF_SQUARE_ROWS, PXF_BLUR_TILE_LENGTH(MARGIN));
+    const pxf_blur &blur = *PXF_PARAMS_OF(tile.task, const pxf_blur);
+    const int32_t radius_y = blur.radius[PXF_Y], radius_x = blur.radius[PXF_X];
+    const int32_t channels = tile.layer.in.shape.channels, reach = radius_x * channels;
+    spread_weights(memory, blur);
+    pxf_load_tile<true>({tile.top - radius_y, tile.rows + 2 * radius_y, tile.first - reach,
+                         tile.end + reach, tile.first - MARGIN, WORDS, memory.words,
+                         memory.sources},
+                        tile);
+    const int32_t element = tile.first + 4 * threadIdx.x;
+    pxf_word_writer<true> writer(tile.layer, tile.top, element);
+#pragma unroll 1
+    for (int32_t top = 0; top < tile.rows; top += RUN) {
+        if (element - MARGIN < tile.end + reach)
+            blur_down(memory, top, radius_y);
+        __syncthreads();
+        if (element < tile.end) {
+            uint32_t results[RUN];
+            blur_across(memory.between[0] + MARGIN / 4 + threadIdx.x, memory.across, radius_x,
+                        channels, results);
+            writer.write(results, tile.rows - top);
+        }
+        __syncthreads();
+    }
+}
+
+PXF_KERNEL(blur_narrow_bytes, pxf_tile_args, PXF_TILE_THREADS) {
+    blur_tile<PXF_BLUR_NARROW_MARGIN, PXF_BLUR_NARROW_RADIUS>(args);
+}
+
+PXF_KERNEL(blur_wide_bytes, pxf_tile_args, PXF_TILE_THREADS) {
+    blur_tile<PXF_BLUR_WIDE_MARGIN, PXF_BLUR_SHORT_RADIUS>(args);
 }
 
 /* In floating point, the work memory holds the planes between the axes. */

@@ -2,11 +2,12 @@
  * k multiplies the sum of the two values k away; the middle value counts twice, at half its weight.
  *
  * uint8 with a short kernel, the usual case, takes integer sums, whose order is each device's own
- * choice. Everything else takes sums in float32, from the middle outwards. */
+ * choice. Other kernels go to the neighbourhood filters' separable sums, unless they are too long
+ * for those. They then take sums in float32, from the middle outwards. */
 #ifndef PXF_OPS_FILTER_BLUR_H
 #define PXF_OPS_FILTER_BLUR_H
 
-#include "ops/task.h"
+#include "ops/neighborhood/window.h"
 
 enum {
     PXF_BLUR_SHORT_RADIUS = 16,
@@ -14,12 +15,17 @@ enum {
     PXF_BLUR_KEPT_BITS = 6, /* of fraction between the axes; two values then add up in an int16 */
     PXF_BLUR_DOWN_SHIFT = PXF_BLUR_WEIGHT_BITS - PXF_BLUR_KEPT_BITS,
     PXF_BLUR_ACROSS_SHIFT = PXF_BLUR_WEIGHT_BITS + PXF_BLUR_KEPT_BITS,
-    PXF_BLUR_TILE = 32, /* a thread block makes a square of pixels */
-    PXF_BLUR_THREADS = 256,
+    /* A tile's rows of bytes have a margin at each end, which is blurred down but not across. */
+    PXF_BLUR_NARROW_MARGIN = 16,
+    PXF_BLUR_NARROW_RADIUS = 5, /* the most that it then has down */
+    PXF_BLUR_WIDE_MARGIN = PXF_BLUR_SHORT_RADIUS * PXF_MAX_CHANNELS,
 };
+
+#define PXF_BLUR_TILE_LENGTH(margin) (4 * PXF_TILE_THREADS - 2 * (margin))
 
 /* By axis. A blur in floating point has its weights in the task's data instead, PXF_Y's first. */
 typedef struct pxf_blur {
+    pxf_filter_window window; /* for its border, and its route, which is the margin */
     int32_t radius[2];
     int16_t weights[2][PXF_BLUR_SHORT_RADIUS + 2]; /* zero past the radius */
 } pxf_blur;

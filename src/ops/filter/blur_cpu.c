@@ -162,12 +162,11 @@ static void add_lines(float *restrict sums, const float *a, const float *b, floa
         sums[x] += weight * (a[x] + b[x]);
 }
 
-PXF_SPECIALISED void blur_plane(const pxf_task *task, pxf_dtype dtype, int32_t channel) {
+static void blur_plane(const pxf_task *task, int32_t channel) {
     const int32_t *radius = PXF_PARAMS_OF(task, const pxf_blur)->radius;
     const float *down = pxf_blur_float_weights(task, PXF_Y),
                 *across = pxf_blur_float_weights(task, PXF_X);
-    pxf_image in = task->in, out = task->out;
-    in.dtype = out.dtype = dtype;
+    const pxf_image in = task->in, out = task->out;
     const int32_t height = in.shape.height, width = in.shape.width;
     float *sums = task->work, *line = sums + width + radius[PXF_X];
     float *plane = line + width + radius[PXF_X];
@@ -183,15 +182,12 @@ PXF_SPECIALISED void blur_plane(const pxf_task *task, pxf_dtype dtype, int32_t c
         for (int32_t k = 0; k <= radius[PXF_X]; k++)
             add_lines(sums, line - k, line + k, across[k], width);
         for (int32_t x = 0; x < width; x++)
-            pxf_store(&out, y, x, channel, pxf_blur_rounded(dtype, sums[x]));
+            pxf_store(&out, y, x, channel, pxf_blur_rounded(out.dtype, sums[x]));
     }
 }
 
-__attribute__((flatten)) pxf_status pxf_blur_floats_on_cpu(const pxf_task *task) {
+pxf_status pxf_blur_floats_on_cpu(const pxf_task *task) {
     for (int32_t channel = 0; channel < task->in.shape.channels; channel++)
-        if (task->in.dtype == PXF_FLOAT32)
-            blur_plane(task, PXF_FLOAT32, channel);
-        else
-            blur_plane(task, task->in.dtype, channel);
+        blur_plane(task, channel);
     return PXF_OK;
 }

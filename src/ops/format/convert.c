@@ -1,8 +1,5 @@
-#include "ops/format/convert.h"
-
+#include "ops/format/rescale.h"
 #include "ops/op.h"
-
-PXF_PIXEL_ROUTINE(convert, convert, pxf_convert_pixel)
 
 enum {
     DTYPE,
@@ -32,11 +29,10 @@ static double scale_between(pxf_dtype from, pxf_dtype to) {
 }
 
 static pxf_status build_conversion(pxf_call *call, double factor, float divisor) {
-    const float params[PXF_TASK_PARAMS] = {
-        [PXF_CONVERT_FACTOR] = (float)factor, [PXF_CONVERT_DIVISOR] = divisor};
     if (call->picture->format.dtype == call->format.dtype)
         return PXF_OK;
-    return pxf_build_pointwise(call, &convert_routine, params);
+    return pxf_build_rescale(
+        call, &(pxf_rescale){(float)factor, .divisors = {divisor, divisor, divisor, divisor}});
 }
 
 static pxf_status build_to_dtype(pxf_call *call) {

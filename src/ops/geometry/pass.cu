@@ -1,14 +1,16 @@
 #include "ops/geometry/pass_pixel.h"
 #include "ops/pixel.cuh"
 
-/* A thread block computes the taps of one axis of one sample, a thread one row at a time. */
-PXF_KERNEL(pass_taps, pxf_task_args, PXF_TAPS_THREADS) {
-    const pxf_task &task = args.tasks[blockIdx.x / 2];
+/* A few thread blocks compute the taps of one axis of one sample, a thread one row at a time. */
+PXF_KERNEL(pass_taps, pxf_taps_args, PXF_TAPS_THREADS) {
+    const pxf_task &task = args.tasks[blockIdx.x / 2 / args.parts];
+    const int32_t first = blockIdx.x / 2 % args.parts * PXF_TAPS_THREADS + threadIdx.x,
+                  step = args.parts * PXF_TAPS_THREADS;
     const pxf_axis axis = task.pass.mapping.axes[blockIdx.x % 2];
     const pxf_taps taps = task.pass.taps[blockIdx.x % 2];
     if (taps.computed_on_host || pxf_mapping_is_variant(&task.pass.mapping))
         return;
-    for (int32_t i = (int32_t)threadIdx.x; i < axis.after.size; i += PXF_TAPS_THREADS)
+    for (int32_t i = first; i < axis.after.size; i += step)
         pxf_compute_row(&axis, task.pass.mapping.filter, i, pxf_taps_row(&taps, i));
 }
 

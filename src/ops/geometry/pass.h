@@ -13,4 +13,13 @@ size_t pxf_pass_work_size(const pxf_mapping *mapping);
 
 pxf_status pxf_pass_run_on_cpu(const pxf_task *task);
 
+/* For a task that only moves integers and pads them. Returns false, having done nothing, for
+ * others.
+ */
+bool pxf_move_within_zeros(const pxf_task *task);
+
+/* For dtypes other than uint8, and for PXF_ROUND_ONCE. It uses up the taps. Returns false, having
+ * done nothing, for a task that it leaves out. */
+bool pxf_pass_run_separably(const pxf_task *task);
+
 #endif

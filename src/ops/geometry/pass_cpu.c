@@ -3,8 +3,10 @@
 #include "ops/geometry/pass.h"
 
 #include "base/checked.h"
+#include "ops/geometry/halve.h"
 #include "ops/geometry/lines.h"
 #include "ops/geometry/pass_pixel.h"
+#include "ops/geometry/slide.h"
 
 enum {
     CACHE_LINE = 64,
@@ -247,6 +249,14 @@ __attribute__((flatten)) static pxf_status run_wide(const pxf_task *task) {
 }
 
 pxf_status pxf_pass_run_on_cpu(const pxf_task *task) {
+    if (pxf_move_within_zeros(task))
+        return PXF_OK;
+#ifdef __x86_64__
+    if (pxf_only_halves(task) && pxf_simd_tier() >= PXF_SIMD_AVX2) {
+        pxf_halve_with_avx2(task);
+        return PXF_OK;
+    }
+#endif
     pxf_task own = *task;
     uint8_t *next = task->work;
     for (int axis = 0; axis < 2; axis++) {
@@ -255,6 +265,14 @@ pxf_status pxf_pass_run_on_cpu(const pxf_task *task) {
         next += pxf_taps_measure(&own.pass.mapping, axis, taps);
         pxf_taps_compute(&own.pass.mapping, axis, taps);
     }
+#ifdef __x86_64__
+    if (pxf_pass_is_wide(&own.pass.mapping) && pxf_simd_tier() >= PXF_SIMD_AVX2 &&
+        (own.pass.mapping.rounding == PXF_ROUND_ONCE ? pxf_cubic_with_avx2(&own)
+                                                     : pxf_slide_with_avx2(&own)))
+        return PXF_OK;
+#endif
+    if (pxf_pass_run_separably(&own))
+        return PXF_OK;
     if (pxf_pass_is_wide(&own.pass.mapping))
         return run_wide(&own);
     if (own.in.dtype == PXF_UINT8)

@@ -11,6 +11,12 @@ enum {
     PXF_TAPS_THREADS = 256,
 };
 
+/* For a launch with `parts` thread blocks for each axis of each task. */
+typedef struct pxf_taps_args {
+    const pxf_task *tasks;
+    uint32_t parts;
+} pxf_taps_args;
+
 /* Floating-point images are resampled in float32 with no rounding between the axes. */
 PXF_INLINE void pxf_pass_float_pixel(const pxf_task *task, int32_t y, int32_t x) {
     const int32_t *rows = pxf_taps_row(&task->pass.taps[PXF_Y], y);

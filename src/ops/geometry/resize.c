@@ -44,6 +44,10 @@ static pxf_filter without_antialiasing(int choice) {
 
 static pxf_status resize_as_opencv(pxf_call *call, int32_t height, int32_t width, int choice) {
     const bool grows = height > call->picture->shape.height || width > call->picture->shape.width;
+    /* At half the size the two give the same bytes, and bilinear is the faster. */
+    if (choice == AREA && call->picture->format.dtype == PXF_UINT8 &&
+        2 * height == call->picture->shape.height && 2 * width == call->picture->shape.width)
+        choice = PXF_BILINEAR;
     const pxf_filter filter = choice == PXF_NEAREST ? PXF_OPENCV_NEAREST
                               : choice != AREA      ? without_antialiasing(choice)
                               : grows               ? PXF_GROWING_AREA
@@ -149,7 +153,8 @@ const pxf_op pxf_op_resize = {
         "uint16 is resampled as floating point and rounded once. With the reference "
         "\"torchvision\", uint8 gets the bytes of its tensors on an x86-64 CPU with AVX2. With "
         "\"opencv\", uint8 gets cv2.resize's bytes for nearest and bilinear, and is within one "
-        "level for bicubic and area. With either, float32 is within 1e-4 of the value range.",
+        "level for bicubic and area, and where two channels are halved. With either, float32 is "
+        "within 1e-4 of the value range.",
     PXF_OP_ARGS(resize_args),
     .check = check_resize,
     .geometric = true,

@@ -37,6 +37,10 @@ PXF_INLINE pxf_range pxf_beneath(const pxf_window *window, pxf_range range) {
     return beneath;
 }
 
+PXF_INLINE bool pxf_filter_is_nearest(pxf_filter filter) {
+    return filter == PXF_NEAREST || filter >= PXF_TORCH_NEAREST;
+}
+
 PXF_INLINE bool pxf_axis_is_resized(const pxf_axis *axis) {
     return axis->resized != axis->before.size;
 }
@@ -134,14 +138,9 @@ size_t pxf_taps_measure(const pxf_mapping *mapping, int axis, pxf_taps *taps);
 
 void pxf_taps_compute(const pxf_mapping *mapping, int axis, const pxf_taps *taps);
 
-static inline bool pxf_filter_is_nearest(pxf_filter filter) {
-    return filter == PXF_NEAREST || filter >= PXF_TORCH_NEAREST;
-}
-
 static inline bool pxf_taps_need_host(const pxf_mapping *mapping) {
     const pxf_filter filter = mapping->filter;
-    return pxf_filter_is_nearest(filter) || filter == PXF_HAMMING || filter == PXF_LANCZOS ||
-           filter == PXF_GROWING_AREA || mapping->rounding == PXF_ROUND_AS_OPENCV;
+    return filter == PXF_NEAREST || filter == PXF_HAMMING || filter == PXF_LANCZOS;
 }
 #endif
 

@@ -173,9 +173,7 @@ pxf_status pxf_jobs_run_on_cpu(const pxf_jobs *jobs, pxf_thread_pool *threads, p
 static pxf_status use_batches(const pxf_jobs *jobs, pxf_work *work) {
     const pxf_batch *const batches[] = {jobs->output, jobs->inputs[0], jobs->inputs[1]};
     for (size_t b = 0; b < PXF_COUNT_OF(batches) && batches[b]; b++)
-        for (size_t i = 0; i < batches[b]->count; i++)
-            if (pxf_batch_new_buffer_at(batches[b], i))
-                PXF_TRY(pxf_work_use(work, batches[b]->samples[i].buffer));
+        PXF_TRY(pxf_batch_use(batches[b], work));
     return PXF_OK;
 }
 
@@ -186,8 +184,8 @@ pxf_status pxf_jobs_run_on_gpu(const pxf_jobs *jobs, pxf_stream stream,
     if (jobs->count == 0)
         return PXF_OK;
     pxf_staging staging;
-    pxf_staging_init(&staging, jobs->output->context, stream,
-                     jobs->count * (sizeof(pxf_walk_job) + sizeof(uint32_t)), 0);
+    pxf_staging_init_early(&staging, jobs->output->context, stream,
+                           jobs->count * (sizeof(pxf_walk_job) + sizeof(uint32_t)));
     pxf_work work = {.staging = &staging, .stream = stream};
     pxf_status status = use_batches(jobs, &work);
     if (status == PXF_OK)

@@ -90,15 +90,31 @@ static pxf_status warp_on_cpu(const pxf_task *task) {
 }
 
 PXF_IMPORT_KERNEL(warp, warp_tiles, PXF_WARP_THREADS);
+PXF_IMPORT_KERNEL(bilinear, warp_bilinear_rgb, PXF_BILINEAR_THREADS);
 
+static bool is_bilinear_rgb(const pxf_task *task) {
+    const pxf_warp *warp = pxf_warp_of(task);
+    return warp->is_like_pillow && !pxf_warp_picks(warp) && warp->filter == PXF_BILINEAR &&
+           pxf_is_packed_rgb(&task->in) && pxf_is_packed_rgb(&task->out) &&
+           pxf_image_reach(&task->in, true) - pxf_image_reach(&task->in, false) <= INT32_MAX;
+}
+
+/* Each kernel has blocks for its own tasks only. */
 static pxf_status warp_on_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder grid;
-    PXF_TRY(pxf_grid_begin(work, count, &grid));
-    for (const pxf_task *task = tasks.host; grid.grid.samples < count; task++)
-        pxf_grid_add(&grid, (uint32_t)(PXF_DIV_UP(task->out.shape.height, PXF_WARP_TILE) *
-                                       PXF_DIV_UP(task->out.shape.width, PXF_WARP_TILE)));
-    const pxf_task_args args = {tasks.device, grid.grid};
-    return pxf_work_launch(work, &warp_tiles, args.grid.blocks, &args, sizeof args);
+    pxf_kernel *const kernels[] = {&warp_tiles, &warp_bilinear_rgb};
+    const int32_t sides[] = {PXF_WARP_TILE, PXF_BILINEAR_TILE};
+    for (size_t i = 0; i < PXF_COUNT_OF(kernels); i++) {
+        pxf_grid_builder grid;
+        PXF_TRY(pxf_grid_begin(work, count, &grid));
+        for (const pxf_task *task = tasks.host; grid.grid.samples < count; task++) {
+            const int32_t tiles = PXF_DIV_UP(task->out.shape.height, sides[i]) *
+                                  PXF_DIV_UP(task->out.shape.width, sides[i]);
+            pxf_grid_add(&grid, is_bilinear_rgb(task) == i ? (uint32_t)tiles : 0);
+        }
+        const pxf_task_args args = {tasks.device, grid.grid};
+        PXF_TRY(pxf_work_launch(work, kernels[i], args.grid.blocks, &args, sizeof args));
+    }
+    return PXF_OK;
 }
 
 const pxf_routine pxf_warp_routine = {"warp", warp_on_cpu, warp_on_gpu, NULL};

@@ -7,6 +7,8 @@
 enum {
     PXF_WARP_TILE = 32, /* the side of the square that a thread block makes */
     PXF_WARP_THREADS = 256,
+    PXF_BILINEAR_TILE = 64, /* likewise, for the kernel of bilinear.cu */
+    PXF_BILINEAR_THREADS = 128,
     PXF_WARP_FIXED_BITS = 16,
 };
 

@@ -1,0 +1,62 @@
+/* Strips: runs of an image's pixels in reading order. Pointwise work is done on packed copies of
+ * them, so its loops know nothing of strides, layouts or the ends of rows. */
+#ifndef PXF_OPS_CONVERT_STRIPS_H
+#define PXF_OPS_CONVERT_STRIPS_H
+
+#include "ops/task.h"
+
+enum {
+    PXF_STRIP_THREADS = 128,
+    PXF_STRIP_ROOM = 18 << 10, /* bytes of shared memory, for all of a block's strips */
+};
+
+typedef struct pxf_strip {
+    pxf_image image;
+    int32_t first, count;
+} pxf_strip;
+
+PXF_INLINE int32_t pxf_strip_pixel_bytes(const pxf_image *image) {
+    return image->shape.channels * pxf_dtype_size(image->dtype);
+}
+
+PXF_INLINE bool pxf_strip_rows_are_packed(const pxf_image *image) {
+    return image->stride_x == pxf_strip_pixel_bytes(image) &&
+           (image->shape.channels == 1 || image->stride_c == pxf_dtype_size(image->dtype));
+}
+
+/* A task's work, as a number of units, and how many of them a thread block takes. */
+typedef struct pxf_strip_load {
+    int32_t units, capacity;
+} pxf_strip_load;
+
+/* A unit takes `bytes` of the block's room, for all its images together. */
+PXF_INLINE pxf_strip_load pxf_strip_load_in(uint32_t room, int32_t units, int32_t bytes) {
+    const pxf_strip_load load = {units, (int32_t)(room / PXF_STRIP_THREADS / (uint32_t)bytes) *
+                                            PXF_STRIP_THREADS};
+    return load;
+}
+
+PXF_INLINE pxf_strip_load pxf_strip_load_of(pxf_shape shape, int32_t pixel_bytes) {
+    return pxf_strip_load_in(PXF_STRIP_ROOM, shape.height * shape.width, pixel_bytes);
+}
+
+/* In making each pixel of `out` from that of `in`, the bytes of room for a pixel that only `in`
+ * has. One of the same size takes its place. */
+PXF_INLINE int32_t pxf_strip_input_bytes(const pxf_image *in, const pxf_image *out) {
+    return pxf_strip_pixel_bytes(in) == pxf_strip_pixel_bytes(out) ? 0 : pxf_strip_pixel_bytes(in);
+}
+
+PXF_INLINE pxf_strip_load pxf_strip_load_between(const pxf_image *in, const pxf_image *out) {
+    return pxf_strip_load_of(in->shape,
+                             pxf_strip_input_bytes(in, out) + pxf_strip_pixel_bytes(out));
+}
+
+PXF_INLINE pxf_strip_load pxf_strip_load_of_map(const pxf_task *task) {
+    return pxf_strip_load_between(&task->in, &task->out);
+}
+
+PXF_INLINE uint32_t pxf_strip_count(pxf_strip_load load) {
+    return (uint32_t)PXF_DIV_UP(load.units, load.capacity);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* In the order of the reference page. Each names a pxf_op_NAME. */
+PXF_OPERATOR(average_blur)
+PXF_OPERATOR(gaussian)
+PXF_OPERATOR(median_blur)
+PXF_OPERATOR(bilateral_filter)
+PXF_OPERATOR(joint_bilateral_filter)
+PXF_OPERATOR(laplacian)
+PXF_OPERATOR(conv2d)
+PXF_OPERATOR(morphology)
+PXF_OPERATOR(adaptive_threshold)
