@@ -19,6 +19,8 @@
 
 #include "ops/neighborhood/operators.inc"
 
+#include "ops/sampling/operators.inc"
+
 #include "ops/arrange/operators.inc"
 
 #include "ops/convert/operators.inc"
