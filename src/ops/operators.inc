@@ -24,3 +24,5 @@
 #include "ops/arrange/operators.inc"
 
 #include "ops/convert/operators.inc"
+
+#include "ops/tone/operators.inc"
