@@ -26,3 +26,7 @@
 #include "ops/convert/operators.inc"
 
 #include "ops/tone/operators.inc"
+
+#include "ops/analysis/operators.inc"
+
+#include "ops/features/operators.inc"
