@@ -23,6 +23,7 @@ _Each: TypeAlias = Sequence[_Number] | _Array | Node
 _Rows: TypeAlias = Sequence[_Number | Node] | Sequence[Sequence[_Number]] | _Array | Node
 
 __all__ = [
+    "adaptive_threshold",
     "adjust_brightness",
     "adjust_contrast",
     "adjust_gamma",
@@ -34,34 +35,67 @@ __all__ = [
     "aug_mix",
     "auto_augment",
     "autocontrast",
+    "average_blur",
+    "batched_nms",
+    "bilateral_filter",
+    "box_blur",
+    "brightness_contrast",
     "cast",
     "center_crop",
+    "channel_reorder",
     "choice",
+    "clahe",
     "clamp_boxes",
     "coin_flip",
+    "color_twist",
     "compose",
+    "composite",
     "constant",
+    "conv2d",
     "convert_boxes",
+    "convert_to",
+    "copy_make_border",
     "crop",
+    "cvt_color",
     "decode",
+    "draw_bounding_boxes",
+    "draw_circles",
+    "draw_lines",
+    "draw_polygons",
+    "draw_segmentation_masks",
+    "draw_text",
     "elastic",
     "equalize",
     "erase",
     "external_source",
+    "find_homography",
     "five_crop",
+    "gaussian",
     "gaussian_blur",
     "gaussian_noise",
     "grayscale_to_rgb",
     "hflip",
+    "histogram",
     "horizontal_flip",
     "image_size",
+    "inpaint",
     "invert",
+    "joint_bilateral_filter",
     "jpeg",
+    "label",
+    "laplacian",
     "letterbox",
+    "median_blur",
+    "merge",
+    "min_area_rect",
+    "min_max_loc",
+    "morphology",
+    "nms",
     "normal",
     "normalize",
     "numba_function",
     "pad",
+    "pairwise_match",
     "permute_channels",
     "perspective",
     "posterize",
@@ -99,14 +133,20 @@ __all__ = [
     "random_zoom_out",
     "read",
     "reformat",
+    "remap",
     "resize",
+    "resize_volume",
     "resized_crop",
     "rgb_to_grayscale",
     "rotate",
     "sanitize_boxes",
+    "sift",
     "solarize",
+    "split",
+    "stack",
     "take",
     "ten_crop",
+    "threshold",
     "to_dtype",
     "to_tensor",
     "trivial_augment_wide",
@@ -115,6 +155,8 @@ __all__ = [
     "vertical_flip",
     "vflip",
     "views",
+    "warp_affine",
+    "warp_perspective",
     "where",
 ]
 
@@ -1911,6 +1953,745 @@ def cast(
     device: Any = None,
     preserve: bool = False,
 ) -> GraphNode: ...
+@overload
+def average_blur(
+    inpt: _Images,
+    ksize: int | _Rows[int],
+    anchor: int | _Rows[int] | None = (-1,),
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def average_blur(
+    inpt: object,
+    ksize: int | _Rows[int],
+    anchor: int | _Rows[int] | None = (-1,),
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def gaussian(
+    inpt: _Images,
+    ksize: int | _Rows[int] | None = (0,),
+    sigma_x: float | _Each[float] | None = 0.0,
+    sigma_y: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def gaussian(
+    inpt: object,
+    ksize: int | _Rows[int] | None = (0,),
+    sigma_x: float | _Each[float] | None = 0.0,
+    sigma_y: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def median_blur(
+    inpt: _Images,
+    ksize: int | _Rows[int],
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def median_blur(
+    inpt: object,
+    ksize: int | _Rows[int],
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def bilateral_filter(
+    inpt: _Images,
+    d: int | _Each[int],
+    sigma_color: float | _Each[float],
+    sigma_space: float | _Each[float],
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def bilateral_filter(
+    inpt: object,
+    d: int | _Each[int],
+    sigma_color: float | _Each[float],
+    sigma_space: float | _Each[float],
+    border: str | int | Enum | None = "reflect101",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def joint_bilateral_filter(
+    image: object,
+    joint: object,
+    d: int | _Each[int],
+    sigma_color: float | _Each[float],
+    sigma_space: float | _Each[float],
+    border: str | int | Enum | None = "reflect101",
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def laplacian(
+    inpt: _Images,
+    ksize: int | _Each[int] | None = 1,
+    scale: float | _Each[float] | None = 1.0,
+    delta: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    dtype: object = "same",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def laplacian(
+    inpt: object,
+    ksize: int | _Each[int] | None = 1,
+    scale: float | _Each[float] | None = 1.0,
+    delta: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    dtype: object = "same",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def conv2d(
+    inpt: _Images,
+    kernel: Sequence[Any] | _Array | Node,
+    anchor: int | _Rows[int] | None = (-1,),
+    delta: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    dtype: object = "same",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def conv2d(
+    inpt: object,
+    kernel: Sequence[Any] | _Array | Node,
+    anchor: int | _Rows[int] | None = (-1,),
+    delta: float | _Each[float] | None = 0.0,
+    border: str | int | Enum | None = "reflect101",
+    dtype: object = "same",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def morphology(
+    inpt: _Images,
+    op: str | int | Enum,
+    ksize: int | _Rows[int] | None = None,
+    shape: str | int | Enum | None = "rect",
+    kernel: Sequence[Any] | _Array | Node | None = None,
+    anchor: int | _Rows[int] | None = (-1,),
+    iterations: int | _Each[int] | None = 1,
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def morphology(
+    inpt: object,
+    op: str | int | Enum,
+    ksize: int | _Rows[int] | None = None,
+    shape: str | int | Enum | None = "rect",
+    kernel: Sequence[Any] | _Array | Node | None = None,
+    anchor: int | _Rows[int] | None = (-1,),
+    iterations: int | _Each[int] | None = 1,
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def adaptive_threshold(
+    inpt: _Images,
+    max_value: float | _Each[float] | None = 255.0,
+    adaptive_method: str | int | Enum | None = "mean",
+    threshold_type: str | int | Enum | None = "binary",
+    block_size: int | _Each[int] | None = 3,
+    c: float | _Each[float] | None = 0.0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def adaptive_threshold(
+    inpt: object,
+    max_value: float | _Each[float] | None = 255.0,
+    adaptive_method: str | int | Enum | None = "mean",
+    threshold_type: str | int | Enum | None = "binary",
+    block_size: int | _Each[int] | None = 3,
+    c: float | _Each[float] | None = 0.0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def warp_affine(
+    inpt: _Images,
+    matrix: Sequence[Any] | _Array | Node,
+    size: int | _Rows[int] | None = None,
+    interpolation: str | int | Enum | None = "bilinear",
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    inverse_map: bool | None = False,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def warp_affine(
+    inpt: object,
+    matrix: Sequence[Any] | _Array | Node,
+    size: int | _Rows[int] | None = None,
+    interpolation: str | int | Enum | None = "bilinear",
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    inverse_map: bool | None = False,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def warp_perspective(
+    inpt: _Images,
+    matrix: Sequence[Any] | _Array | Node,
+    size: int | _Rows[int] | None = None,
+    interpolation: str | int | Enum | None = "bilinear",
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    inverse_map: bool | None = False,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def warp_perspective(
+    inpt: object,
+    matrix: Sequence[Any] | _Array | Node,
+    size: int | _Rows[int] | None = None,
+    interpolation: str | int | Enum | None = "bilinear",
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    inverse_map: bool | None = False,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def remap(
+    inpt: object,
+    map: object,
+    interpolation: str | int | Enum | None = "bilinear",
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    relative: bool | None = False,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def copy_make_border(
+    inpt: _Images,
+    top: int | _Each[int] | None = 0,
+    bottom: int | _Each[int] | None = 0,
+    left: int | _Each[int] | None = 0,
+    right: int | _Each[int] | None = 0,
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def copy_make_border(
+    inpt: object,
+    top: int | _Each[int] | None = 0,
+    bottom: int | _Each[int] | None = 0,
+    left: int | _Each[int] | None = 0,
+    right: int | _Each[int] | None = 0,
+    border: str | int | Enum | None = "constant",
+    border_value: float | _Rows[float] | None = None,
+    mask_fill: int | None = 0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def resize_volume(
+    inpt: object,
+    size: int | _Rows[int],
+    interpolation: str | int | Enum | None = "trilinear",
+    align_corners: bool | None = False,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def stack(
+    *inputs: object,
+    axis_name: str | int | Enum | None = "F",
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def split(
+    inpt: object,
+    channels: int | None = 3,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def merge(
+    *inputs: object,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def cvt_color(
+    inpt: _Images,
+    code: str | int | Enum,
+    standard: str | int | Enum | None = "bt601",
+    full_range: bool | _Each[bool] | None = False,
+    average_chroma: bool | _Each[bool] | None = False,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def cvt_color(
+    inpt: object,
+    code: str | int | Enum,
+    standard: str | int | Enum | None = "bt601",
+    full_range: bool | _Each[bool] | None = False,
+    average_chroma: bool | _Each[bool] | None = False,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def color_twist(
+    inpt: _Images,
+    matrix: Sequence[Any] | _Array | Node,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def color_twist(
+    inpt: object,
+    matrix: Sequence[Any] | _Array | Node,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def channel_reorder(
+    inpt: _Images,
+    order: int | _Rows[int],
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def channel_reorder(
+    inpt: object,
+    order: int | _Rows[int],
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def brightness_contrast(
+    inpt: _Images,
+    brightness: float | _Each[float] | None = 1.0,
+    contrast: float | _Each[float] | None = 1.0,
+    brightness_shift: float | _Each[float] | None = 0.0,
+    contrast_center: float | _Each[float] | None = None,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def brightness_contrast(
+    inpt: object,
+    brightness: float | _Each[float] | None = 1.0,
+    contrast: float | _Each[float] | None = 1.0,
+    brightness_shift: float | _Each[float] | None = 0.0,
+    contrast_center: float | _Each[float] | None = None,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def convert_to(
+    inpt: _Images,
+    dtype: object = None,
+    alpha: float | _Each[float] | None = 1.0,
+    beta: float | _Each[float] | None = 0.0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def convert_to(
+    inpt: object,
+    dtype: object = None,
+    alpha: float | _Each[float] | None = 1.0,
+    beta: float | _Each[float] | None = 0.0,
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def threshold(
+    inpt: _Images,
+    thresh: float | _Each[float] | None = None,
+    maxval: float | _Each[float] | None = None,
+    type: str | int | Enum | None = "binary",
+    method: str | int | Enum | None = "fixed",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def threshold(
+    inpt: object,
+    thresh: float | _Each[float] | None = None,
+    maxval: float | _Each[float] | None = None,
+    type: str | int | Enum | None = "binary",
+    method: str | int | Enum | None = "fixed",
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def histogram(
+    inpt: object,
+    hist_size: int | None = 256,
+    ranges: _Rows[float] | None = None,
+    *,
+    mask: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+@overload
+def clahe(
+    inpt: _Images,
+    clip_limit: float | _Each[float] | None = 40.0,
+    tile_grid_size: int | _Rows[int] | None = (8, 8),
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> _Images: ...
+@overload
+def clahe(
+    inpt: object,
+    clip_limit: float | _Each[float] | None = 40.0,
+    tile_grid_size: int | _Rows[int] | None = (8, 8),
+    *,
+    out: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def composite(
+    foreground: object,
+    background: object,
+    mask: object,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def label(
+    image: object,
+    connectivity: int | _Each[int] | None = None,
+    stats: bool | None = False,
+    min_size: int | _Each[int] | None = 0,
+    by_value: bool | None = False,
+    background: float | _Each[float] | None = 0.0,
+    min_threshold: float | _Each[float] | None = None,
+    max_threshold: float | _Each[float] | None = None,
+    *,
+    mask: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def min_max_loc(
+    image: object,
+    mask: Any = None,
+    *,
+    max_locations: int | None = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def min_area_rect(
+    points: object,
+    corners: bool | None = False,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def sift(
+    image: object,
+    nfeatures: int | _Each[int] | None = 0,
+    n_octave_layers: int | None = 3,
+    contrast_threshold: float | _Each[float] | None = 0.04,
+    edge_threshold: float | _Each[float] | None = 10.0,
+    sigma: float | None = 1.6,
+    descriptor_type: str | int | Enum | None = "float32",
+    enable_precise_upscale: bool | None = False,
+    *,
+    mask: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def pairwise_match(
+    query: object,
+    train: object,
+    norm: str | int | Enum | None = "l2",
+    k: int | _Each[int] | None = 1,
+    cross_check: bool | None = False,
+    ratio: float | _Each[float] | None = None,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def find_homography(
+    src_points: object,
+    dst_points: object,
+    method: str | int | Enum | None = "least_squares",
+    ransac_reproj_threshold: float | _Each[float] | None = 3.0,
+    max_iters: int | _Each[int] | None = 2000,
+    confidence: float | _Each[float] | None = 0.995,
+    seed: int | _Each[int] | None = 0,
+    *,
+    matches: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_bounding_boxes(
+    image: object,
+    boxes: object,
+    labels: Any = None,
+    colors: Any = None,
+    fill: bool | _Each[bool] | None = False,
+    width: int | _Each[int] | None = 1,
+    *,
+    fill_alpha: int | _Each[int] | None = 100,
+    font_size: int | _Each[int] | None = 10,
+    fill_labels: bool | _Each[bool] | None = False,
+    label_colors: Any = None,
+    label_background_colors: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_text(
+    image: object,
+    text: object,
+    positions: object,
+    font_size: int | _Each[int] | None = 16,
+    *,
+    colors: Any = None,
+    background_colors: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_lines(
+    image: object,
+    lines: object,
+    width: int | _Each[int] | None = 1,
+    antialias: bool | None = True,
+    *,
+    colors: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_circles(
+    image: object,
+    circles: object,
+    fill: bool | _Each[bool] | None = False,
+    width: int | _Each[int] | None = 1,
+    fill_alpha: int | _Each[int] | None = 255,
+    antialias: bool | None = True,
+    *,
+    colors: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_polygons(
+    image: object,
+    polygons: object,
+    fill: bool | _Each[bool] | None = False,
+    width: int | _Each[int] | None = 1,
+    fill_alpha: int | _Each[int] | None = 255,
+    antialias: bool | None = True,
+    closed: bool | _Each[bool] | None = True,
+    *,
+    colors: Any = None,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def draw_segmentation_masks(
+    image: object,
+    masks: object,
+    alpha: float | _Each[float] | None = 0.8,
+    colors: Any = None,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def box_blur(
+    image: object,
+    boxes: object,
+    kernel_size: int | _Each[int],
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def inpaint(
+    image: object,
+    mask: object,
+    inpaint_radius: float | _Each[float] | None = 3.0,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def nms(
+    boxes: object,
+    scores: object,
+    iou_threshold: float | _Each[float],
+    score_threshold: float | _Each[float] | None = None,
+    max_detections: int | _Each[int] | None = None,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
+def batched_nms(
+    boxes: object,
+    scores: object,
+    idxs: object,
+    iou_threshold: float | _Each[float],
+    score_threshold: float | _Each[float] | None = None,
+    max_detections: int | _Each[int] | None = None,
+    *,
+    stream: Any = None,
+    device: Any = None,
+    preserve: bool = False,
+) -> Any: ...
 
 hflip = horizontal_flip
 vflip = vertical_flip

@@ -30,3 +30,7 @@
 #include "ops/analysis/operators.inc"
 
 #include "ops/features/operators.inc"
+
+#include "ops/draw/operators.inc"
+
+#include "ops/detect/operators.inc"

@@ -151,8 +151,9 @@ static void check_all_ways(const jpeg_set *set, pxf_mode mode, const pxf_step *s
     pxf_transform_release(transform);
 }
 
+/* The families that follow OpenCV come after `cast`, and each has a file of its own. */
 static void every_operator_has_a_step_here(void) {
-    for (size_t op = 0; pxf_op_at(op); op++) {
+    for (size_t op = 0; strcmp(pxf_op_at(op)->name, "cast") != 0; op++) {
         const char *name = pxf_op_at(op)->name;
         /* The crop needs boxes, which test_annotations.c gives it, and some need a pipeline. */
         bool found = pxf_op_at(op)->needs_graph || strcmp(name, normalize.op) == 0 ||

@@ -68,6 +68,7 @@ static pxf_status load(pxf_batch **result) {
 static void every_entry_point_recovers(void) {
     set = random_jpegs(4, 90);
     add_jpeg(&set, (jpeg_recipe){50, 60, SAMPLING_420, .quality = 80, .progressive = true});
+    add_jpeg(&set, (jpeg_recipe){50, 60, SAMPLING_420, .quality = 80, .arithmetic = true});
     dataset = write_dataset("photos", &set);
     transform = TRANSFORM(PXF_STEP("resize", PXF_NUMBERS("size", 50, 50)),
                           {.op = "rgb_to_grayscale"}, {.op = "to_tensor"});

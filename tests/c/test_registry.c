@@ -1,6 +1,7 @@
 /* Walks the registry, with arguments drawn from the declarations, so a new operator is covered as
  * it comes. A graph must end the same way on both devices, fused or not: in equal bits, or in an
- * error. Give a number to run that many times as many cases. */
+ * error. Give a number to run that many times as many cases, and after it names to run only
+ * those operators. */
 #include "support/batches.h"
 #include "support/check.h"
 #include "support/steps.h"
@@ -33,8 +34,21 @@ typedef struct ending {
 } ending;
 
 static int rounds = 1;
+static char **chosen_names; /* ends with NULL */
 static recipe graph;
 static pxf_batch *files, *pixels, *floats, *dots, *vectors, *nothing;
+
+/* The first operator from `op` on that is to be tried, or one past the last. */
+static size_t chosen_from(size_t op) {
+    for (; *chosen_names && pxf_op_at(op); op++)
+        for (char **name = chosen_names; *name; name++)
+            if (!strcmp(*name, pxf_op_at(op)->name))
+                return op;
+    return op;
+}
+
+#define FOR_EACH_OPERATOR(op)                                                                      \
+    for (size_t op = chosen_from(0); pxf_op_at(op); (op) = chosen_from((op) + 1))
 
 static void forget(ending *end) {
     while (end->count)
@@ -210,10 +224,30 @@ static bool start_with(size_t op, int kind) {
     return false;
 }
 
+/* Their shapes and masks must fit the other inputs, as test_drawing.c makes them. */
+static bool takes_shapes(const char *name) {
+    return !strncmp(name, "draw_", strlen("draw_")) || strstr(name, "nms") ||
+           !strcmp(name, "box_blur") || !strcmp(name, "inpaint");
+}
+
+/* They take one channel, or tables, as test_analysis.c gives them. */
+static bool takes_regions_or_tables(const char *name) {
+    return !strcmp(name, "label") || !strcmp(name, "min_area_rect") ||
+           !strcmp(name, "pairwise_match") || !strcmp(name, "find_homography");
+}
+
 /* No draw suits these. Forks stand for `views`; test_operators.c and test_annotations.c give the
- * others their field and their boxes. */
+ * others their field and their boxes, and test_sampling.c their maps and volumes.
+ * test_neighborhood.c gives conv2d its kernel. */
 static bool needs_more_than_draws(const char *name) {
-    return !strcmp(name, "views") || !strcmp(name, "elastic") || !strcmp(name, "random_iou_crop");
+    if (!strcmp(name, "composite")) /* test_pointwise.c gives it its mask */
+        return true;
+    if (takes_regions_or_tables(name))
+        return true;
+    if (takes_shapes(name))
+        return true;
+    return !strcmp(name, "remap") || !strcmp(name, "resize_volume") || !strcmp(name, "views") ||
+           !strcmp(name, "elastic") || !strcmp(name, "random_iou_crop") || !strcmp(name, "conv2d");
 }
 
 static void check_as_transform(pxf_batch *input) {
@@ -235,7 +269,7 @@ static void check_as_transform(pxf_batch *input) {
 }
 
 static void each_operator_on_each_kind_of_input(void) {
-    for (size_t op = 0; pxf_op_at(op); op++)
+    FOR_EACH_OPERATOR (op)
         for (int kind = 0; kind < 3 * rounds; kind++) {
             if (needs_more_than_draws(pxf_op_at(op)->name)) {
                 start_graph(dots);
@@ -249,7 +283,7 @@ static void each_operator_on_each_kind_of_input(void) {
 }
 
 static void empty_batches(void) {
-    for (size_t op = 0; pxf_op_at(op); op++) {
+    FOR_EACH_OPERATOR (op) {
         start_graph(nothing);
         if (needs_more_than_draws(pxf_op_at(op)->name))
             append_node(op);
@@ -278,7 +312,7 @@ static void check_spoiled(size_t arg, int way) {
 }
 
 static void wrong_and_extreme_arguments(void) {
-    for (size_t op = 0; pxf_op_at(op); op++)
+    FOR_EACH_OPERATOR (op)
         for (int round = 0; round < rounds && !needs_more_than_draws(pxf_op_at(op)->name);
              round++) {
             CHECK(start_with(op, (int)op + round));
@@ -303,6 +337,7 @@ static void random_graphs(void) {
 
 int main(int count, char **words) {
     rounds = count > 1 ? (int)strtol(words[1], NULL, 10) : 1;
+    chosen_names = words + (count > 1 ? 2 : 1);
     announce_gpu();
     jpeg_set set = {.count = 0}, tiny = {.count = 0};
     add_jpeg(&set, (jpeg_recipe){19, 26, SAMPLING_420, .quality = 90, .noise = 60});
@@ -324,7 +359,8 @@ int main(int count, char **words) {
     RUN(each_operator_on_each_kind_of_input);
     RUN(empty_batches);
     RUN(wrong_and_extreme_arguments);
-    RUN(random_graphs);
+    if (!*chosen_names)
+        RUN(random_graphs);
 
     pxf_batch *const inputs[] = {files, pixels, floats, dots, vectors, nothing};
     for (size_t i = 0; i < COUNT(inputs); i++)

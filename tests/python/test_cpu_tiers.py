@@ -63,6 +63,41 @@ def test_a_tier_gives_pillows_pixels(tier, tmp_path):
         assert_same(image, reference(pillow(path)), path.name)
 
 
+def test_the_tiers_move_and_recolour_alike():
+    """Other tests hold the best tier to the references. Widths end all over a vector."""
+    program = """
+        import hashlib, itertools
+        import numpy as np
+        import pixfeed as pf
+        from pixfeed import ops
+
+        rng = np.random.default_rng(0)
+        twists = [rng.normal(0.3, 1, (3, 4)), np.full((3, 4), 0.5), np.eye(3, 4) * -3e38 + 2e38]
+        codes = {
+            1: ["gray2rgb", "gray2rgba", "yuv2rgb_nv12", "yuv2bgra_yv12"],
+            2: [],
+            3: ["rgb2bgra", "rgb2gray", "bgr2gray", "rgb2yuv_i420", "bgr2yuv_nv12"],
+            4: ["rgba2bgr", "bgra2yuv_nv21"],
+        }
+        for dtype, channels, width in itertools.product(
+            ("uint8", "uint16", "float32"), codes, (2, 16, 30, 32, 62, 64, 150)
+        ):
+            x = pf.as_tensor(rng.integers(0, 256, (6, width, channels)).astype(dtype), "HWC")
+            results = [ops.hflip(x), ops.reformat(x, "CHW"), ops.pad(x, (3, 1, -1, 2))]
+            results += [ops.channel_reorder(x, [0, -1, channels - 1, 0][:n]) for n in (1, 2, 3, 4)]
+            results += [ops.color_twist(x, matrix) for matrix in twists if channels > 2]
+            for code in codes[channels]:
+                if dtype != "float32" or "yuv" not in code:
+                    results.append(ops.cvt_color(x, code))
+            digests = [hashlib.sha256(own.numpy().tobytes()).hexdigest()[:8] for own in results]
+            print(dtype, channels, width, *digests)
+    """
+    expected = output_of(program, PIXFEED_SIMD="c").splitlines()
+    assert len(expected) == 84
+    for tier in ("avx2", "avx512"):
+        assert output_of(program, PIXFEED_SIMD=tier).splitlines() == expected
+
+
 def test_an_unknown_tier_is_reported(tmp_path):
     path = tmp_path / "image.jpg"
     path.write_bytes(dense_file(np.random.default_rng(1), 100, 100))

@@ -1,0 +1,2 @@
+PXF_OPERATOR(nms)
+PXF_OPERATOR(batched_nms)

@@ -1,0 +1,8 @@
+PXF_OPERATOR(draw_bounding_boxes)
+PXF_OPERATOR(draw_text)
+PXF_OPERATOR(draw_lines)
+PXF_OPERATOR(draw_circles)
+PXF_OPERATOR(draw_polygons)
+PXF_OPERATOR(draw_segmentation_masks)
+PXF_OPERATOR(box_blur)
+PXF_OPERATOR(inpaint)
