@@ -1,5 +1,8 @@
 """Encoded images to model-ready tensors, with Pillow's exact pixels, on a GPU or the CPU."""
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _native, ops, transforms
 from ._annotations import BoundingBoxes, KeyPoints, Mask
 from ._blend import Blend
@@ -26,6 +29,17 @@ from ._tfrecord import Feature, TFRecord
 from ._torchvision import from_torchvision
 from ._webdataset import WebDataset
 from ._wrap import as_batch, as_tensor, empty
+
+if _typing.TYPE_CHECKING:
+    from . import video as video
+else:
+
+    def __getattr__(name: str) -> _typing.Any:
+        """`video` needs an optional package, so it is imported on first use."""
+        if name == "video":
+            return _importlib.import_module(".video", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __version__: str = _native.version
 

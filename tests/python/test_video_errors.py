@@ -1,0 +1,182 @@
+"""Bad videos, and missing packages."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("av", reason="pixfeed.video needs PyAV")
+
+import av
+import videos
+from nvdec import library, route  # noqa: F401
+from videos import STEADY, numbers, video
+
+import pixfeed as pf
+
+# ruff: noqa: F811 (fixtures)
+
+
+def refusal(source, **options):
+    with pytest.raises(pf.DecodeError) as caught:
+        pf.video.Reader(source, **options)[:]
+    return caught.value
+
+
+def test_what_is_no_video_says_why(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mp4")
+    with av.open(str(tmp_path / "sound.mkv"), "w") as output:
+        stream = output.add_stream("pcm_s16le", 8000, layout="mono")
+        sound = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), "s16", "mono")
+        sound.sample_rate = 8000
+        output.mux(stream.encode(sound))
+    (tmp_path / "empty.mp4").write_bytes(b"")
+    (tmp_path / "page.mp4").write_bytes(b"<html>Not found</html>" * 20)
+    (tmp_path / "photo.jpg").write_bytes(pf.encode(videos.picture(0), "jpeg"))
+    kinds = {"missing.mp4": "io", "pipe.mp4": "io", "": "io", "empty.mp4": "empty"}
+    kinds |= {"sound.mkv": "unsupported", "photo.jpg": "unknown_format"}
+    for name, kind in kinds.items():
+        error = refusal(tmp_path / name)
+        assert (error.kind, error.source) == (kind, str(tmp_path / name)), error
+        assert str(error).startswith(error.source)
+    assert refusal(tmp_path / "page.mp4").kind == "unknown_format"
+    assert refusal(video(), max_pixels=176 * 144 - 1).kind == "too_large"
+    assert numbers(pf.video.Reader(video(), max_pixels=176 * 144)[5]) == 5
+
+
+def test_a_playlist_is_not_followed_to_other_files(tmp_path):
+    (tmp_path / "real.ts").write_bytes(video(container="mpegts"))
+    (tmp_path / "list.m3u8").write_text(
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:1.6,\nreal.ts\n#EXT-X-ENDLIST\n"
+    )
+    (tmp_path / "script.mp4").write_text("ffconcat version 1.0\nfile real.ts\n")
+    for name in ("list.m3u8", "script.mp4"):
+        with av.open(str(tmp_path / name)) as followed:
+            assert followed.streams.video
+        assert refusal(tmp_path / name).kind == "unknown_format"
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska", "avi"])
+def test_a_file_that_is_cut_short_is_refused_unless_that_is_allowed(container):
+    data = video(container=container)
+    data = videos.remuxed(data, movflags="faststart") if container == "mp4" else data
+    cut = data[: len(data) * 3 // 4]
+    assert refusal(cut).kind == "truncated"
+    frames = numbers(pf.video.Reader(cut, allow_truncated=True)[:])
+    assert frames[:12] == list(range(12))
+    assert len(frames) < 40
+
+
+def test_an_mp4_that_lost_its_index_is_truncated():
+    assert refusal(video()[:5000], allow_truncated=True).kind == "truncated"
+
+
+def test_a_header_that_asks_for_absurd_memory_is_damage():
+    data = bytearray(video())
+    data[data.rindex(b"stsz") + 16] = 0x3F  # the first packet's size
+    with pytest.raises(MemoryError):
+        videos.played(data)
+    assert refusal(data).kind == "corrupt"
+
+
+def test_what_cameras_append_and_tags_in_old_encodings_are_no_damage():
+    assert len(pf.video.Reader(video() + b"\xff" * 40)) == 40
+    assert b"VideoHandler" in video()
+    assert len(pf.video.Reader(video().replace(b"VideoHandler", b"Vid\xe9oHandler"))) == 40
+
+
+@pytest.mark.parametrize("encoder", ["h264", "hevc", "vp9", "av1"])
+def test_damage_costs_only_the_frames_that_depend_on_it(encoder, device, library):
+    reader = pf.video.Reader(videos.scrambled(video(encoder), 17), device, num_threads=1)
+    with pytest.raises(pf.DecodeError, match="<bytes>: the video is damaged") as caught:
+        reader[:]
+    assert caught.value.kind == "corrupt"
+    assert numbers(reader[[2, 37]]) == [2, 37]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_damage_that_ffmpeg_would_conceal_is_reported(threads):
+    data = videos.scrambled(video(), 12, start=60)
+    assert len(videos.played(data)) == 40
+    assert refusal(data, num_threads=threads).kind == "corrupt"
+
+
+@pytest.mark.parametrize(
+    "kind", [("h264", "mp4"), ("hevc", "matroska"), ("vp9", "webm"), ("h264", "mpegts")], ids=str
+)
+def test_mutated_files_give_frames_or_a_decode_error(kind, device, library):
+    rng = np.random.default_rng(0)
+    whole, outcomes = video(*kind, STEADY[:14]), set()
+    for _ in range(25):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[rng.integers(len(data), size=6)] = rng.integers(256, size=6)
+        try:
+            with pf.video.Reader(data, device, max_pixels=1 << 20, num_threads=1) as reader:
+                assert reader[[-1, 0]].shape == (2, reader.height, reader.width, 3)
+            outcomes.add("read")
+        except pf.DecodeError as error:
+            outcomes.add(error.kind)
+    assert "read" in outcomes or "corrupt" in outcomes
+
+
+def test_wrong_arguments_are_refused_at_once():
+    for options, message in [
+        ({"backend": "nvdec"}, "needs the device to be a GPU"),
+        ({"backend": "ffmpeg"}, "backend is 'ffmpeg'"),
+        ({"size": (1, 2, 3)}, "size is"),
+        ({"size": 0}, "size is 0"),
+        ({"dtype": "float32"}, "dtype is 'float32'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            pf.video.Reader(b"", **options)
+    with pytest.raises(TypeError, match="a video is a path or bytes-like"):
+        pf.video.Reader(3)
+
+
+def output_of(script, path):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", script, path]
+    return subprocess.check_output(command, env=environment, text=True, timeout=120).splitlines()
+
+
+def test_a_forked_child_reads_on_and_leaves_its_parents_files_alone(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(video())
+    script = """if True:
+        import os, sys
+        import pixfeed as pf
+        from videos import numbers
+        reader = pf.video.Reader(sys.argv[1], num_threads=3)
+        writer = pf.video.Writer(sys.argv[1] + ".mkv")
+        writer.write(reader[:2])
+        if os.fork() == 0:
+            print(numbers(reader[30]))
+            sys.exit()
+        print(os.wait()[1])
+        writer.write(reader[2:4])
+        writer.close()
+        print(numbers(pf.video.Reader(sys.argv[1] + ".mkv")[:]))
+        busy = pf.Loader(pf.video.ClipDataset([sys.argv[1]] * 99), device="cpu", framework=None)
+    """
+    assert output_of(script, tmp_path / "a.mp4") == ["30", "0", "[0, 1, 2, 3]"]
+
+
+def test_the_packages_are_optional(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(video())
+    script = """if True:
+        import sys
+        import pixfeed as pf
+        assert "av" not in sys.modules and "pixfeed.video" not in sys.modules
+        sys.modules["av"] = sys.modules["PyNvVideoCodec"] = None
+        try:
+            pf.video
+        except ImportError as error:
+            print(error)
+        del sys.modules["av"]
+        reader = pf.video.Reader(sys.argv[1], "gpu")
+        print(reader[3].device, reader.fallback)
+    """
+    first, second = output_of(script, tmp_path / "a.mp4")
+    assert "pip install 'pixfeed[video]'" in first
+    assert second.startswith("cuda:0 PyNvVideoCodec is not installed; run `pip install")
