@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import pixfeed as pf
 from pixfeed import transforms as T
@@ -43,11 +42,11 @@ def draw(images: Any, path: Path) -> None:
     shown = images[: PICTURE_COLUMNS * PICTURE_ROWS].to("cpu")
     tiles = [(tile.numpy().transpose(1, 2, 0) * STD + MEAN) * 255 for tile in shown]
     side, columns = len(tiles[0]), min(len(tiles), PICTURE_COLUMNS)
-    picture = Image.new("RGB", (columns * side, math.ceil(len(tiles) / columns) * side))
+    picture = np.zeros((math.ceil(len(tiles) / columns) * side, columns * side, 3), np.uint8)
     for index, tile in enumerate(tiles):
-        row, column = divmod(index, columns)
-        picture.paste(Image.fromarray(tile.round().astype(np.uint8)), (column * side, row * side))
-    picture.save(path)
+        top, left = index // columns * side, index % columns * side
+        picture[top : top + side, left : left + side] = tile.round()
+    path.write_bytes(pf.encode(picture, path.suffix.removeprefix(".")))
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -10,9 +10,11 @@ from PIL import Image
 
 
 @pytest.fixture
-def demo(root, run, with_gpu):
+def demo(root, run, with_gpu, tmp_path):
+    """It runs as if Pillow were not installed."""
+    (tmp_path / "PIL.py").write_text("raise ImportError")
     command = [*with_gpu, sys.executable, root / "examples/train_loader.py", "--seconds=0"]
-    environment = {**os.environ, "PYTHONPATH": str(root / "python")}
+    environment = {**os.environ, "PYTHONPATH": f"{root / 'python'}:{tmp_path}"}
     return lambda *arguments, **options: run(*command, *arguments, env=environment, **options)
 
 
