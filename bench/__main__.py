@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--data",
         type=Path,
-        default=Path(os.environ.get("PIXFEED_TEST_DATA") or "../shared/data", "imagenet"),
+        default=workload.default_folder(),
         metavar="FOLDER",
         help="JPEG photos, at any depth (default: %(default)s)",
     )

@@ -9,7 +9,16 @@ from .workload import ONE_THREAD_BATCH
 
 RATE = "images/s"
 CPU_GROUP = "cpu"
-GROUPS_WITHOUT_GPU = (CPU_GROUP, "cpu_recipes", "cpu_processors", "cold", "growth", "listing")
+GROUPS_WITHOUT_GPU = (
+    CPU_GROUP,
+    "cpu_recipes",
+    "cpu_processors",
+    "png",
+    "cold",
+    "growth",
+    "listing",
+    "cpu_video",
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +115,54 @@ def _processors(group: str, device: str) -> list[Measurement]:
     ]
 
 
+def _web() -> list[Measurement]:
+    return [
+        Measurement("web", f"{name}{suffix}", f"{who}, {files}", f"web:{function}", {"mix": mix})
+        for who, suffix, function in (
+            ("pixfeed", "", "ours"),
+            ("DataLoader with Pillow", "_pillow", "pillow"),
+        )
+        for name, files, mix in (
+            ("web", "web", "web"),
+            ("web_progressive", "progressive files", "progressive"),
+        )
+    ]
+
+
+def _encoding(suffix: str, images: str, large: bool) -> list[Measurement]:
+    return [
+        Measurement(
+            "encode", name + suffix, f"{label}, {images}", function, {"large": large} | more
+        )
+        for name, label, function, more in (
+            ("encode", "pixfeed encode", "encoding:ours", {}),
+            ("encode_4_callers", "pixfeed encode, 4 callers", "encoding:ours", {"callers": 4}),
+            ("encode_nvjpeg", "nvJPEG encode", "peers.nvjpeg_encoder:at_its_best", {}),
+        )
+    ]
+
+
+def _video() -> list[Measurement]:
+    return [
+        Measurement(
+            group,
+            f"video_{what}{suffix}",
+            f"{who}, 720p H.264 {what}",
+            f"video:{what}{'' if arguments else '_pyav'}",
+            arguments,
+            f"{what}/s",
+            ("av",),
+            setup_seconds=120,
+        )
+        for group, who, suffix, arguments in (
+            ("video", "pixfeed with NVDEC", "", _GPU),
+            ("cpu_video", "pixfeed on the CPU", "_cpu", _CPU),
+            ("cpu_video", "PyAV", "_pyav", {}),
+        )
+        for what in ("frames", "clips")
+    ]
+
+
 MEASUREMENTS = (
     Measurement("gpu", "train", "pixfeed train", "speed:loader", _GPU),
     Measurement(
@@ -164,8 +221,12 @@ MEASUREMENTS = (
     Measurement("memory", "memory", "pixfeed train, device memory", "costs:memory", unit="GB"),
     Measurement("startup", "first_batch", "pixfeed first batch", "costs:first_batch", unit="s"),
     Measurement("resnet", "resnet", "ResNet-50 step, fed over resident", "costs:resnet", unit="x"),
+    *_web(),
+    *_encoding("", "the photos", large=False),
+    *_encoding("_1080p", "1080p", large=True),
     *_recipes("recipes", "gpu"),
     *_processors("processors", "gpu"),
+    *_video(),
     *_dataloaders("peers", "dataloader", "DataLoader train, {}", "to_gpu"),
     Measurement(
         "peers", "torchvision_cuda", "torchvision CUDA, decode", "peers.torchvision_cuda:decode"
@@ -182,6 +243,17 @@ MEASUREMENTS = (
     *_recipes("cpu_recipes", "cpu"),
     Measurement("cpu_recipes", "eager", "An operator's call from Python", "eager:call", unit="us"),
     *_processors("cpu_processors", "cpu"),
+    *(
+        Measurement(
+            "png",
+            f"png_{content}{suffix}",
+            f"{who}, PNG {content}, 1 core",
+            f"png:{function}",
+            {"content": content},
+        )
+        for content in ("screenshots", "photos")
+        for who, suffix, function in (("pixfeed", "", "ours"), ("Pillow", "_pillow", "pillow"))
+    ),
     *(
         Measurement(
             "cold",

@@ -48,6 +48,10 @@ class Workload:
         return sum(photo.stat().st_size for photo in self.photos) / len(self.photos)
 
 
+def default_folder() -> Path:
+    return Path(os.environ.get("PIXFEED_TEST_DATA") or "../shared/data", "imagenet")
+
+
 def find_photos(data: Path) -> list[Path]:
     """The JPEG files under a folder, or of a large dataset, an even selection."""
     found = sorted(
@@ -61,7 +65,7 @@ def find_photos(data: Path) -> list[Path]:
 def link_copies(original: Path, count: int) -> None:
     """Gives the file `count` names in its folder, its own included."""
     for copy in range(1, count):
-        os.link(original, original.with_name(f"{copy}.jpg"))
+        os.link(original, original.with_stem(str(copy)))
 
 
 def prepare(originals: list[Path], scratch: Path, seconds: float, cores: int) -> Workload:

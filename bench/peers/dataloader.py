@@ -84,12 +84,12 @@ def one_thread(workload: Workload, library: str) -> Result:
     return median_of(runs, batch=ONE_THREAD_BATCH)
 
 
-def to_gpu(workload: Workload, library: str) -> Result:
+def to_gpu(workload: Workload, library: str, batch_size: int = BATCH) -> Result:
     """The faster arrangement: workers hand over uint8, and the GPU normalises."""
     normalize = normalizer("cuda")
     loader = DataLoader(
         Photos(workload.photos, _LIBRARIES[library]()),
-        BATCH,
+        batch_size,
         num_workers=workload.cores,
         pin_memory=True,
         multiprocessing_context="fork",
@@ -101,4 +101,4 @@ def to_gpu(workload: Workload, library: str) -> Result:
         return len(normalize(images))
 
     runs = timing.rates(step, workload.seconds, workload.cores, torch.cuda.synchronize)
-    return median_of(runs, batch=BATCH, workers=workload.cores)
+    return median_of(runs, batch=batch_size, workers=workload.cores)

@@ -31,7 +31,7 @@ class NvjpegError(RuntimeError):
         self.status = status
 
 
-class _Image(ctypes.Structure):
+class Planes(ctypes.Structure):
     _fields_ = (("channel", c_void_p * 4), ("pitch", c_size_t * 4))
 
 
@@ -55,7 +55,7 @@ def _library() -> ctypes.CDLL:
     raise UnavailableError(f"{name} is not installed; it is in PyPI's nvidia-nvjpeg")
 
 
-def _call(function: str, *arguments: Any) -> None:
+def call(function: str, *arguments: Any) -> None:
     """A plain int is passed as a C int, so pointers and sizes must be ctypes values."""
     if status := getattr(_library(), "nvjpeg" + function)(*arguments):
         raise NvjpegError(function, status)
@@ -64,7 +64,7 @@ def _call(function: str, *arguments: Any) -> None:
 def version() -> str:
     parts = [c_int() for _ in range(3)]
     for property_type, part in enumerate(parts):
-        _call("GetProperty", property_type, byref(part))
+        call("GetProperty", property_type, byref(part))
     return ".".join(str(part.value) for part in parts)
 
 
@@ -83,7 +83,7 @@ class Session(contextlib.ExitStack):
 
     def create(self, constructor: str, destructor: str, *arguments: Any) -> c_void_p:
         made = c_void_p()
-        _call(constructor, *arguments, byref(made))
+        call(constructor, *arguments, byref(made))
         self.callback(getattr(_library(), "nvjpeg" + destructor), made)
         return made
 
@@ -91,8 +91,8 @@ class Session(contextlib.ExitStack):
         parsed = self.create("JpegStreamCreate", "JpegStreamDestroy", self.handle)
         refusal = c_int(-1)
         with contextlib.suppress(NvjpegError):
-            _call("JpegStreamParseHeader", self.handle, encoded, c_size_t(len(encoded)), parsed)
-            _call("DecodeBatchedSupported", self.handle, parsed, byref(refusal))
+            call("JpegStreamParseHeader", self.handle, encoded, c_size_t(len(encoded)), parsed)
+            call("DecodeBatchedSupported", self.handle, parsed, byref(refusal))
         return refusal.value == 0
 
 
@@ -125,7 +125,7 @@ class Decoder:
         *self._starts, total = _aligned_offsets([3 * w * h for w, h in self._sizes])
         self._output = torch.zeros(total, dtype=torch.uint8, device="cuda")
         torch.cuda.synchronize()  # the engines do not wait for work that is queued
-        self._images = (_Image * len(self.files))()
+        self._images = (Planes * len(self.files))()
         for image, start, (width, height) in zip(
             self._images, self._starts, self._sizes, strict=True
         ):
@@ -151,13 +151,11 @@ class Decoder:
 class BatchedDecoder(Decoder):
     def _prepare(self, session: Session) -> None:
         self._state = session.create("JpegStateCreate", "JpegStateDestroy", self._handle)
-        _call(
-            "DecodeBatchedInitialize", self._handle, self._state, len(self.files), 1, self._format
-        )
+        call("DecodeBatchedInitialize", self._handle, self._state, len(self.files), 1, self._format)
 
     def __call__(self) -> int:
         self._stream.synchronize()  # gives a new thread the CUDA context, which the engines assume
-        _call(
+        call(
             "DecodeBatched",
             self._handle,
             self._state,
@@ -181,11 +179,11 @@ class PhasedDecoder(Decoder):
         self._state = session.create(
             "DecoderStateCreate", "JpegStateDestroy", handle, self._decoder
         )
-        _call("StateAttachPinnedBuffer", self._state, pinned)
-        _call("StateAttachDeviceBuffer", self._state, device)
+        call("StateAttachPinnedBuffer", self._state, pinned)
+        call("StateAttachDeviceBuffer", self._state, device)
         self._parsed = session.create("JpegStreamCreate", "JpegStreamDestroy", handle)
         self._options = session.create("DecodeParamsCreate", "DecodeParamsDestroy", handle)
-        _call("DecodeParamsSetOutputFormat", self._options, self._format)
+        call("DecodeParamsSetOutputFormat", self._options, self._format)
         self._arguments = [
             (c_void_p(address), c_size_t(length), byref(image))
             for address, length, image in zip(
@@ -196,10 +194,10 @@ class PhasedDecoder(Decoder):
     def __call__(self) -> int:
         decoding = self._handle, self._decoder, self._state
         for address, length, image in self._arguments:
-            _call("JpegStreamParse", self._handle, address, length, 0, 0, self._parsed)
-            _call("DecodeJpegHost", *decoding, self._options, self._parsed)
-            _call("DecodeJpegTransferToDevice", *decoding, self._parsed, self._stream_handle)
-            _call("DecodeJpegDevice", *decoding, image, self._stream_handle)
+            call("JpegStreamParse", self._handle, address, length, 0, 0, self._parsed)
+            call("DecodeJpegHost", *decoding, self._options, self._parsed)
+            call("DecodeJpegTransferToDevice", *decoding, self._parsed, self._stream_handle)
+            call("DecodeJpegDevice", *decoding, image, self._stream_handle)
             self._stream.synchronize()
         return len(self.files)
 

@@ -1,5 +1,6 @@
 """The benchmark's report, checks and verdicts. Nothing here asserts on a time."""
 
+import collections
 import dataclasses
 import json
 import os
@@ -20,7 +21,7 @@ pytest.importorskip("torchvision", reason="the benchmark's reference is torchvis
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
-from bench import catalog, chart, feed, reference, runner, speed, targets, workload  # noqa: E402
+from bench import catalog, chart, feed, reference, runner, speed, targets, web, workload  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,27 @@ def test_check_passes_the_right_batch_and_no_other(work, training):
     for images in (one_bit_off, right.images.flip(3), right.images.float()):
         with pytest.raises(reference.WrongOutputError):
             speed.check_delivery(work, dataclasses.replace(right, images=images), training)
+
+
+def test_the_web_workload_has_its_shares_and_sizes(work):
+    files = web.plan("web", 200)
+    shares = collections.Counter(kind for kind, _ in files)
+    assert shares == {"baseline": 120, "progressive": 50, "png": 20, "webp": 10}
+    for kind in shares:
+        sides = [side for own, side in files if own == kind]
+        assert 256 <= min(sides) < 330
+        assert 1530 < max(sides) <= 1600
+
+    saved = web.saved_again(work, "web")
+    assert len(pf.ImageFolder(saved.folder)) == work.samples
+    for path, (kind, side) in zip(saved.photos, web.plan("web", 4), strict=True):
+        with Image.open(path) as image:
+            assert max(image.size) == side
+            assert image.format == {"png": "PNG", "webp": "WEBP"}.get(kind, "JPEG")
+            assert ("progressive" in image.info) == (kind == "progressive")
+    with feed.Feed(saved, "cpu", batch_size=4) as source:
+        source.step()
+    assert speed.check_delivery(saved, source.latest, True) == 4
 
 
 def test_check_notices_another_epochs_crops(work):

@@ -1,0 +1,1 @@
+"""Every operator against the copy bandwidth, NPP, CV-CUDA and OpenCV."""

@@ -1,0 +1,1 @@
+"""The operators to measure, a module for each family."""
