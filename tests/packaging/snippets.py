@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-KEPT = ("theirs", "ours", "images", "labels", "small", "masks", "blurred", "batch", "result")
+KEPT = ("theirs", "ours", "images", "labels", "small", "stats", "blurred", "batch", "result")
 
 
 def blocks(page, language):

@@ -94,7 +94,7 @@ def test_dalis_own_snippet_does_that_job_with_other_pixels(root, folder, monkeyp
 
 def test_the_snippets_for_cvcudas_users_follow_opencv(results_of, folder):
     cv2 = pytest.importorskip("cv2")
-    eager, composite = results_of("docs/from-cvcuda.md")
+    eager, chained = results_of("docs/from-cvcuda.md")
     for place, (name, sigma) in enumerate([("cat.jpg", 0.5), ("dog.png", 2)]):
         with Image.open(folder / name) as image:
             small = cv2.resize(np.asarray(image), (224, 224))
@@ -105,9 +105,12 @@ def test_the_snippets_for_cvcudas_users_follow_opencv(results_of, folder):
         normalised = (blurred.transpose(2, 0, 1) / 255 - 0.5) / 0.25
         np.testing.assert_allclose(eager["batch"][place], normalised, rtol=0, atol=1e-6)
 
-        weight = composite["masks"][place][..., 0] / np.float32(255)
-        mixed = cv2.blendLinear(small, cv2.GaussianBlur(small, (21, 21), 0), weight, 1 - weight)
-        np.testing.assert_allclose(composite["result"][place], mixed, rtol=0, atol=1)
+        small = eager["small"][place]
+        _, mask = cv2.threshold(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 0, 255, cv2.THRESH_OTSU)
+        mixed = np.where(mask[..., None], small, cv2.GaussianBlur(small, (21, 21), 0))
+        np.testing.assert_array_equal(chained["result"][place], mixed)
+        areas = cv2.connectedComponentsWithStats(mask, connectivity=8)[2][1:, 4]
+        assert sorted(chained["stats"][place][:, 4]) == sorted(areas)
 
 
 def test_the_c_snippets_print_what_their_page_shows(root, build, run, with_gpu, folder):
@@ -156,3 +159,8 @@ def test_torchvisions_names_exist(root):
 def test_dalis_names_exist(root):
     fn = pytest.importorskip("nvidia.dali.fn", reason="DALI is not installed")
     assert absent_names((root / "docs/from-dali.md").read_text(), fn=fn) == []
+
+
+def test_no_link_is_broken_across_lines(root):
+    pages = root.glob("docs/*.md")
+    assert [page.name for page in pages if re.search(r"\]\([^)\n]*\n", page.read_text())] == []
