@@ -5,43 +5,57 @@
 #ifdef __x86_64__
 #include "ops/convert/lanes_avx512.h"
 
-/* Mirrors as many of a row's first pixels as whole vectors hold, and returns their number. Each
- * vector's bytes past its last pixel are overwritten by the next. */
-PXF_TARGET_AVX2 static int32_t mirror_vectors(const uint8_t *from, uint8_t *to, int32_t width,
-                                              int32_t size) {
-    const int32_t vector = sizeof(__m128i), pixels = vector / size, used = pixels * size;
+/* Mirrors as many of each row's first pixels as whole vectors hold, and returns their number. A
+ * pixel has 1, 2, 3 or 6 bytes. Each half of a vector gets the words that hold a whole number of
+ * pixels, and bytes past the last of them are overwritten by the next vector. The CPU does not
+ * foresee reading backwards, so this fetches the next row meanwhile. */
+PXF_TARGET_AVX2 static int32_t mirror_halves(pxf_image in, pxf_image out) {
+    const int32_t vector = sizeof(__m256i), size = (int32_t)in.stride_x;
+    const int32_t words = size % 3 ? 4 : 3, half = 4 * words, bytes = in.shape.width * size;
     uint8_t order[sizeof(__m128i)] = {0};
-    for (int32_t i = 0; i < used; i++)
-        order[i] = (uint8_t)(vector - (i / size + 1) * size + i % size);
-    const __m128i shuffle = _mm_loadu_si128((const __m128i *)order);
-    const int32_t bytes = width * size;
-    int32_t done = 0;
-#pragma GCC unroll 4
-    for (; done + vector <= bytes; done += used) {
-        const __m128i last = _mm_loadu_si128((const __m128i *)(from + bytes - vector - done));
-        _mm_storeu_si128((__m128i *)(to + done), _mm_shuffle_epi8(last, shuffle));
+    for (int32_t i = 0; i < half; i++)
+        order[i] = (uint8_t)(half - (i / size + 1) * size + i % size);
+    const __m256i shuffle = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)order));
+    const __m256i spread = words == 4 ? _mm256_setr_epi32(4, 5, 6, 7, 0, 1, 2, 3)
+                                      : _mm256_setr_epi32(5, 6, 7, 0, 2, 3, 4, 0);
+    const __m256i join = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0);
+    const int32_t end = bytes < vector ? 0 : PXF_ROUND_UP(bytes - vector + 1, 2 * half);
+    for (int32_t y = 0; y < in.shape.height; y++) {
+        const uint8_t *from = pxf_element_at(&in, y, 0, 0);
+        uint8_t *to = pxf_element_at(&out, y, 0, 0);
+        for (int32_t done = 0; done < end; done += 2 * half) {
+            __builtin_prefetch(from + in.stride_y + done);
+            __builtin_prefetch(to + done + PXF_FETCH_AHEAD, 1);
+            const __m256i last = _mm256_loadu_si256((const void *)(from + bytes - vector - done));
+            const __m256i made =
+                _mm256_shuffle_epi8(_mm256_permutevar8x32_epi32(last, spread), shuffle);
+            _mm256_storeu_si256((void *)(to + done),
+                                words == 4 ? made : _mm256_permutevar8x32_epi32(made, join));
+        }
     }
-    return done / size;
+    return end / size;
 }
 
-/* Likewise, for pixels of whole words. Such rows outgrow the cache, and the CPU does not foresee
- * reading them backwards, so this fetches the row `ahead` meanwhile. */
-PXF_TARGET_AVX2 static int32_t mirror_words(const uint8_t *from, const uint8_t *ahead, uint8_t *to,
-                                            int32_t width, int32_t size) {
+/* Likewise, for pixels of whole words. */
+PXF_TARGET_AVX2 static int32_t mirror_words(pxf_image in, pxf_image out) {
+    const int32_t size = (int32_t)in.stride_x, bytes = in.shape.width * size;
     const int32_t vector = sizeof(__m256i), used = vector / size * size, words = size / 4;
     int32_t order[sizeof(__m256i) / 4] = {0};
     for (int32_t i = 0; i < used / 4; i++)
         order[i] = vector / 4 - (i / words + 1) * words + i % words;
     const __m256i shuffle = _mm256_loadu_si256((const __m256i *)order);
-    const int32_t bytes = width * size;
-    int32_t done = 0;
-    for (; done + vector <= bytes; done += used) {
-        const __m256i last = _mm256_loadu_si256((const __m256i *)(from + bytes - vector - done));
-        __builtin_prefetch(ahead + done);
-        __builtin_prefetch(to + done + PXF_FETCH_AHEAD, 1);
-        _mm256_storeu_si256((__m256i *)(to + done), _mm256_permutevar8x32_epi32(last, shuffle));
+    const int32_t end = bytes < vector ? 0 : PXF_ROUND_UP(bytes - vector + 1, used);
+    for (int32_t y = 0; y < in.shape.height; y++) {
+        const uint8_t *from = pxf_element_at(&in, y, 0, 0);
+        uint8_t *to = pxf_element_at(&out, y, 0, 0);
+        for (int32_t done = 0; done < end; done += used) {
+            __builtin_prefetch(from + in.stride_y + done);
+            __builtin_prefetch(to + done + PXF_FETCH_AHEAD, 1);
+            const __m256i last = _mm256_loadu_si256((const void *)(from + bytes - vector - done));
+            _mm256_storeu_si256((void *)(to + done), _mm256_permutevar8x32_epi32(last, shuffle));
+        }
     }
-    return done / size;
+    return end / size;
 }
 
 /* How to make one vector of eight mirrored pixels, from two that start at words `low` and `high`.
@@ -110,7 +124,7 @@ PXF_TARGET_AVX2 static bool try_streaming(pxf_image in, pxf_image out) {
     return true;
 }
 
-/* Mirrors each row's first pixels of up to four bytes, and returns their number. */
+/* Mirrors each row's first pixels of three or four bytes, and returns their number. */
 PXF_TARGET_AVX512 static int32_t mirror_quarters(pxf_image in, pxf_image out) {
     const int32_t size = (int32_t)in.stride_x, width = in.shape.width;
     pxf_quarters quarters = pxf_quarters_for(size);
@@ -166,19 +180,15 @@ void pxf_mirror_rows(pxf_image in, pxf_image out) {
 #ifdef __x86_64__
     if (pxf_simd_tier() >= PXF_SIMD_AVX2 && try_streaming(in, out))
         return;
-    if (pxf_simd_tier() >= PXF_SIMD_AVX512)
+    if (pxf_simd_tier() >= PXF_SIMD_AVX512 && size > 2)
         done = size <= 4 ? mirror_quarters(in, out) : mirror_shorts(in, out);
+    else if (pxf_simd_tier() >= PXF_SIMD_AVX2)
+        done = size % 4 ? mirror_halves(in, out) : mirror_words(in, out);
 #endif
     for (int32_t y = 0; done < width && y < in.shape.height; y++) {
         const uint8_t *from = pxf_element_at(&in, y, 0, 0);
         uint8_t *to = pxf_element_at(&out, y, 0, 0);
-        int32_t x = done;
-#ifdef __x86_64__
-        if (pxf_simd_tier() == PXF_SIMD_AVX2)
-            x = size % 4 ? mirror_vectors(from, to, width, size)
-                         : mirror_words(from, from + in.stride_y, to, width, size);
-#endif
-        for (; x < width; x++)
+        for (int32_t x = done; x < width; x++)
             memcpy(to + (ptrdiff_t)x * size, from + (ptrdiff_t)(width - 1 - x) * size,
                    (size_t)size);
     }
