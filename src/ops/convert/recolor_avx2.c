@@ -5,8 +5,23 @@
 #ifdef __x86_64__
 #include "ops/convert/lanes_avx2.h"
 
+/* As in recolor_avx512.c. The compiler's own rounding takes twice the instructions. */
+PXF_LANE_FUNCTION pxf_lanes twisted(const pxf_recolor *own, pxf_lanes lanes) {
+    pxf_lanes made = lanes;
+    for (int i = 0; i < 3; i++) {
+        __m256 sum = _mm256_set1_ps(own->real[i][3]);
+        for (int k = 2; k >= 0; k--)
+            sum = _mm256_fmadd_ps(_mm256_set1_ps(own->real[i][k]),
+                                  _mm256_cvtepi32_ps(lanes.vectors[k]), sum);
+        made.vectors[i] = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), sum));
+    }
+    return made;
+}
+
 PXF_LANE_FUNCTION pxf_lanes recolored(pxf_recolor_kind kind, const pxf_recolor *own,
                                       pxf_lanes lanes) {
+    if (kind == PXF_RECOLOR_TWIST)
+        return twisted(own, lanes);
 #pragma GCC unroll 1 /* so that it is vectorised as a loop */
     for (int i = 0; i < PXF_LANE_PIXELS; i++) {
         const pxf_whole_color given = {lanes.of[0][i], lanes.of[1][i], lanes.of[2][i]};
@@ -15,8 +30,7 @@ PXF_LANE_FUNCTION pxf_lanes recolored(pxf_recolor_kind kind, const pxf_recolor *
         lanes.of[1][i] = made.b;
         lanes.of[2][i] = made.c;
     }
-    if (kind != PXF_RECOLOR_TWIST)
-        lanes.vectors[3] = _mm256_set1_epi32(UINT8_MAX);
+    lanes.vectors[3] = _mm256_set1_epi32(UINT8_MAX);
     return lanes;
 }
 
