@@ -63,7 +63,7 @@ def test_a_tier_gives_pillows_pixels(tier, tmp_path):
         assert_same(image, reference(pillow(path)), path.name)
 
 
-def test_the_tiers_move_and_recolour_alike():
+def test_the_tiers_move_filter_and_recolour_alike():
     """Other tests hold the best tier to the references. Widths end all over a vector."""
     program = """
         import hashlib, itertools
@@ -80,10 +80,11 @@ def test_the_tiers_move_and_recolour_alike():
             4: ["rgba2bgr", "bgra2yuv_nv21"],
         }
         for dtype, channels, width in itertools.product(
-            ("uint8", "uint16", "float32"), codes, (2, 16, 30, 32, 62, 64, 150)
+            ("uint8", "uint16", "float32"), codes, (2, 6, 12, 16, 30, 32, 62, 64, 150, 258)
         ):
             x = pf.as_tensor(rng.integers(0, 256, (6, width, channels)).astype(dtype), "HWC")
             results = [ops.hflip(x), ops.reformat(x, "CHW"), ops.pad(x, (3, 1, -1, 2))]
+            results += [ops.median_blur(x, 3)]
             results += [ops.channel_reorder(x, [0, -1, channels - 1, 0][:n]) for n in (1, 2, 3, 4)]
             results += [ops.color_twist(x, matrix) for matrix in twists if channels > 2]
             for code in codes[channels]:
@@ -93,7 +94,7 @@ def test_the_tiers_move_and_recolour_alike():
             print(dtype, channels, width, *digests)
     """
     expected = output_of(program, PIXFEED_SIMD="c").splitlines()
-    assert len(expected) == 84
+    assert len(expected) == 120
     for tier in ("avx2", "avx512"):
         assert output_of(program, PIXFEED_SIMD=tier).splitlines() == expected
 

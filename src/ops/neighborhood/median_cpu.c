@@ -58,39 +58,39 @@ SQUARE_MEDIAN(bytes, uint8_t, SAME)
 SQUARE_MEDIAN(levels, uint16_t, SAME)
 SQUARE_MEDIAN(keys, int32_t, BITS_OF)
 
-/* Floats outgrow the caches, so between short runs this fetches the next row and the places of
- * results. Memory is then busy during the comparisons. */
-PXF_SPECIALISED void keys_3_fetching(pxf_line_job job) {
+/* Between short runs this fetches the next row and the places of results. Memory is then busy
+ * during the comparisons. `size` is that of an element. */
+PXF_SPECIALISED void fetching_3(pxf_line_job job, void (*square)(pxf_line_job, int), int64_t size) {
     enum {
-        RUN = 64,
-        LINE = 16, /* elements in a cache line */
-        AHEAD = 512,
+        RUN = 256, /* bytes, as are the others */
+        CACHE_LINE = 64,
+        AHEAD = 2048,
     };
     const pxf_image *in = &job.task->in;
-    const float *next =
-        (const void *)pxf_element_at(in, PXF_MIN(job.y + 2, in->shape.height - 1), 0, 0);
-    for (int32_t first = 0; first < job.length; first += RUN) {
+    const uint8_t *next = pxf_element_at(in, PXF_MIN(job.y + 2, in->shape.height - 1), 0, 0);
+    const int64_t bytes = job.length * size;
+    for (int64_t first = 0; first < bytes; first += RUN) {
         const void *lines[3];
         for (int y = 0; y < 3; y++)
-            lines[y] = (const int32_t *)job.lines[y] + first;
+            lines[y] = (const uint8_t *)job.lines[y] + first;
         pxf_line_job run = job;
         run.lines = lines;
-        run.out = (int32_t *)job.out + first;
-        run.length = PXF_MIN(job.length - first, (int32_t)RUN);
-        for (int32_t i = 0; i < RUN; i += LINE) {
+        run.out = (uint8_t *)job.out + first;
+        run.length = (int32_t)(PXF_MIN(bytes - first, (int64_t)RUN) / size);
+        for (int32_t i = 0; i < RUN; i += CACHE_LINE) {
             __builtin_prefetch(next + first + i);
-            __builtin_prefetch((int32_t *)run.out + AHEAD + i, 1);
+            __builtin_prefetch((uint8_t *)run.out + AHEAD + i, 1);
         }
-        keys_square(run, 3);
+        square(run, 3);
     }
 }
 
-PXF_LINE_STEP(bytes_3, bytes_square(*job, 3))
+PXF_LINE_STEP(bytes_3, fetching_3(*job, bytes_square, sizeof(uint8_t)))
 PXF_LINE_STEP(bytes_5, bytes_square(*job, 5))
 PXF_RARE_LINE_STEP(bytes_7, bytes_square(*job, 7))
-PXF_LINE_STEP(levels_3, levels_square(*job, 3))
+PXF_LINE_STEP(levels_3, fetching_3(*job, levels_square, sizeof(uint16_t)))
 PXF_LINE_STEP(levels_5, levels_square(*job, 5))
-PXF_LINE_STEP(floats_3, keys_3_fetching(*job))
+PXF_LINE_STEP(floats_3, fetching_3(*job, keys_square, sizeof(int32_t)))
 PXF_RARE_LINE_STEP(floats_5, keys_square(*job, 5))
 PXF_RARE_LINE_STEP(floats_7, keys_square(*job, 7))
 
