@@ -1,5 +1,6 @@
 """What Processor gives, against transformers and timm."""
 
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from presets import (
     assert_same,
     check,
     files_of,
+    loaded,
     opened,
     random_files,
     saved,
@@ -134,6 +136,24 @@ def test_pillow_images_stay_as_stored_and_lay_alpha_on_white(tmp_path, backend, 
     decoding = {"apply_orientation": False, "background": 255}
     like_pillow = pf.Processor.from_pretrained(tmp_path, backend=backend, decoding=decoding)
     check(reference, like_pillow, files, device, opened(files))
+
+
+@pytest.mark.parametrize("options", [{}, {"do_convert_rgb": True}, {"do_convert_rgb": None}])
+@pytest.mark.parametrize(
+    "case",
+    ["clip", "siglip", "vit", "resnet", "detr", "qwen2", "siglip2", "internvl", "llava-next"],
+)
+def test_a_colour_key_turns_white_only_where_transformers_converts(tmp_path, case, options):
+    logo = Image.new("P", (60, 50))
+    logo.putpalette([200, 30, 90])
+    logo.info["transparency"] = 0
+    family, own = CASES[case]
+    saved(tmp_path, family, **own)
+    config = tmp_path / "preprocessor_config.json"
+    kept = json.loads(config.read_text())
+    kept.pop("do_convert_rgb", None)
+    config.write_text(json.dumps(kept | options))
+    check(*loaded(tmp_path), logo.convert("RGB"))
 
 
 def test_arrays_lists_and_mixtures(qwen, device):

@@ -142,8 +142,8 @@ class Family:
         "pad_size": None,
         "input_data_format": None,
         "data_format": None,
-        # These have no effect on the result.
         "do_convert_rgb": None,
+        # These have no effect on the result.
         "disable_grouping": None,
         "image_seq_length": None,
     }
@@ -156,7 +156,8 @@ class Family:
         settings.refuse_flags(*self.UNUSED_FLAGS)
         settings.choice("data_format", (None, "channels_first"))
         layout = _CHANNELS[settings.choice("input_data_format", tuple(_CHANNELS))]
-        self.reading = Reading(layout, lays_alpha_on_white=True)
+        converts_rgb = bool(settings["do_convert_rgb"])
+        self.reading = Reading(layout, lays_alpha_on_white=True, converts_rgb=converts_rgb)
         self.recipe = Recipe(*_resampling(settings), _normalizations(settings))
         self.resizes = settings.flag("do_resize")
 

@@ -27,10 +27,13 @@ class Reading(NamedTuple):
     Attributes:
         layout: Of arrays. With None, a Tensor's own or else the shape tells.
         lays_alpha_on_white: For Pillow images. Otherwise alpha is dropped.
+        converts_rgb: Whether that holds for an RGB image's colour key too, which is what Pillow's
+            `convert("RGB")` leaves of a palette's transparency.
     """
 
     layout: str | None
     lays_alpha_on_white: bool
+    converts_rgb: bool = True
 
 
 def _flatten(images: Any, depth: int = 0) -> Iterator[Any]:
@@ -46,9 +49,11 @@ def _flatten(images: Any, depth: int = 0) -> Iterator[Any]:
         yield images
 
 
-def _pillow_rgb(image: Any, lays_alpha_on_white: bool) -> Any:
+def _pillow_rgb(image: Any, reading: Reading) -> Any:
+    if image.mode == "RGB" and not reading.converts_rgb:
+        return image
     has_alpha = "A" in image.getbands() or image.info.get("transparency") is not None
-    if has_alpha and lays_alpha_on_white:
+    if has_alpha and reading.lays_alpha_on_white:
         pillow = sys.modules["PIL.Image"]
         image = pillow.alpha_composite(
             pillow.new("RGBA", image.size, "white"), image.convert("RGBA")
@@ -134,7 +139,7 @@ class Images:
             if self._sizes_only and 0 not in image.size:
                 self.sizes.append((image.height, image.width))
                 return
-            image = _wrap.as_tensor(_pillow_rgb(image, reading.lays_alpha_on_white))
+            image = _wrap.as_tensor(_pillow_rgb(image, reading))
         elif not _wrap.is_array(image):
             raise TypeError(
                 f"it is a {type(image).__name__}, not bytes, a path, a Pillow image or an array"

@@ -19,6 +19,7 @@ class InternVL(Family):
     DEFAULTS: ClassVar[Mapping[str, Any]] = {
         **Family.DEFAULTS,
         **CLIP_COLORS,
+        "do_convert_rgb": True,
         "size": {"height": 384, "width": 384},
         "default_to_square": True,
         "crop_to_patches": False,

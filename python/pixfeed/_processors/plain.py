@@ -113,6 +113,7 @@ class Clip(Plain):
     DEFAULTS: ClassVar[Mapping[str, Any]] = {
         **Family.DEFAULTS,
         **CLIP_COLORS,
+        "do_convert_rgb": True,
         "size": {"shortest_edge": 224},
         "do_center_crop": True,
         "crop_size": _SQUARE,
@@ -125,12 +126,17 @@ class Clip(Plain):
 
 
 class Siglip(Plain):
-    DEFAULTS: ClassVar[Mapping[str, Any]] = {**Family.DEFAULTS, "size": _SQUARE}
+    DEFAULTS: ClassVar[Mapping[str, Any]] = {
+        **Family.DEFAULTS,
+        "size": _SQUARE,
+        "do_convert_rgb": True,
+    }
 
 
 class Vit(Plain):
     DEFAULTS: ClassVar[Mapping[str, Any]] = {
-        **Siglip.DEFAULTS,
+        **Family.DEFAULTS,
+        "size": _SQUARE,
         "default_to_square": True,
         "resample": BILINEAR,
     }

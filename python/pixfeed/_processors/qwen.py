@@ -21,6 +21,7 @@ class Qwen(Family):
     DEFAULTS: ClassVar[Mapping[str, Any]] = {
         **Family.DEFAULTS,
         **CLIP_COLORS,
+        "do_convert_rgb": True,
         "size": {"shortest_edge": 56 * 56, "longest_edge": 28 * 28 * 1280},
         "patch_size": 14,
         "temporal_patch_size": 2,
