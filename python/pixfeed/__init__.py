@@ -18,7 +18,7 @@ from ._graph import Node
 from ._loader import Loader
 from ._pipeline import Pipeline
 from ._plugins import get_include, load_plugin
-from ._processors import Processor
+from ._processors import Processor, from_transformers
 from ._random import manual_seed
 from ._remote import Storage
 from ._report import Draw, Report
@@ -79,6 +79,7 @@ __all__ = [
     "empty",
     "encode",
     "from_torchvision",
+    "from_transformers",
     "get_include",
     "load_plugin",
     "manual_seed",

@@ -60,6 +60,7 @@ def test_published_configs(tmp_path, model, backend):
     reference, ours = loaded(write(tmp_path, PUBLISHED[model]), backend)
     tiling = {"crop_to_patches": True} if model == "InternVL3" else {}
     check(reference, ours, files, given=opened(files), **tiling)
+    check(reference, pf.from_transformers(reference), files, given=opened(files), **tiling)
 
 
 @pytest.mark.parametrize("backend", ["torchvision", "pil"])
@@ -262,3 +263,25 @@ def test_it_needs_no_other_package(tmp_path):
     )
     assert done.stdout == "(24, 1176)\n"
     assert "pip install 'pixfeed[hub]'" in done.stderr
+
+
+@pytest.mark.parametrize("model", PUBLISHED)
+def test_options_are_attributes_as_in_transformers(tmp_path, model):
+    write(tmp_path, PUBLISHED[model])
+    reference, ours = loaded(tmp_path)
+    for name in ("image_mean", "image_std", "resample", "do_normalize", "merge_size"):
+        assert getattr(ours, name, None) == getattr(reference, name, None), name
+    for name in ("size", "crop_size"):
+        assert dict(getattr(ours, name) or {}) == dict(getattr(reference, name, None) or {}), name
+
+
+def test_assigning_to_an_option_changes_the_result(tmp_path):
+    write(tmp_path, PUBLISHED["Qwen2-VL"])
+    reference, ours = loaded(tmp_path)
+    for own in (reference, ours):
+        own.size, own.image_std = {"shortest_edge": 784, "longest_edge": 1600}, [0.1, 0.2, 0.3]
+    with pytest.raises(ValueError, match="merge_size"):
+        ours.merge_size = 0
+    with pytest.raises(TypeError, match="assignment"):
+        ours.size["longest_edge"] = 9000
+    check(reference, ours.preprocess, FILES, given=opened(FILES))

@@ -95,7 +95,8 @@ class Config:
                 f"{whose}{self.name} has no option {name!r}{_arguments.hint(name, known)}; "
                 f"it takes {', '.join(sorted(known))}"
             )
-        options = {**self.options, **self.family.respell(dict(given), self.options)}
+        own = {key: dict(new) if isinstance(new, Mapping) else new for key, new in given.items()}
+        options = {**self.options, **self.family.respell(own, self.options)}
         return dataclasses.replace(self, options=options)
 
     def build(self) -> Family:
@@ -182,10 +183,14 @@ def _processor_name(repository: Repository, options: Mapping[str, Any]) -> str:
                 f"{repository.name} names no image_processor_type, and none is known for the "
                 f"model_type in its {_MODEL}, which is {kind!r:.80}"
             )
+    return _known_name(repository.name, name)
+
+
+def _known_name(origin: str, name: Any) -> str:
     plain = re.sub("(Fast|Pil)$", "", str(name)).replace("FeatureExtractor", "ImageProcessor")
     if plain not in _FAMILIES:
         raise ValueError(
-            f"{repository.name} needs the processor {name!r:.80}, and pixfeed has only "
+            f"{origin} needs the processor {name!r:.80}, and pixfeed has only "
             f"{', '.join(_FAMILIES)} and timm's"
         )
     return plain
@@ -218,8 +223,21 @@ def read_config(repository: Repository, backend: str | None) -> Config:
     else:
         name = _processor_name(repository, options)
         family = _FAMILIES[name]
-    backend = backend or family.BACKENDS[0]
-    _errors.choice("backend", backend, family.BACKENDS)
+    blank = Config(name, repository.name, family, backend or family.BACKENDS[0], family.DEFAULTS)
+    return _filled(blank, options, outer)
+
+
+def config_of(class_name: str, options: Mapping[str, Any], backend: str) -> Config:
+    """From an image processor that transformers has made."""
+    origin = "transformers"
+    name = _known_name(f"this object of {origin}", class_name)
+    family = _FAMILIES[name]
+    return _filled(Config(name, origin, family, backend, family.DEFAULTS), options, {})
+
+
+def _filled(blank: Config, options: Mapping[str, Any], outer: Mapping[str, Any]) -> Config:
+    family = blank.family
+    _errors.choice("backend", blank.backend, family.BACKENDS)
     # Whatever a processor lacks, transformers saves as null.
     own = {
         key: value
@@ -228,5 +246,4 @@ def read_config(repository: Repository, backend: str | None) -> Config:
         and (value is not None or key in family.DEFAULTS)
     }
     own |= {key: outer[key] for key in family.OUTER_NAMES if outer.get(key) is not None}
-    config = Config(name, repository.name, family, backend, family.DEFAULTS)
-    return config.overridden(own, f"{repository.name}: ")
+    return blank.overridden(own, f"{blank.origin}: ")

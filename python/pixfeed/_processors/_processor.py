@@ -13,6 +13,7 @@ from .._tensor import Tensor
 from ._config import Config, Repository, read_config
 from ._family import DTYPES, Family
 from ._images import Images
+from ._settings import Settings
 
 _FRAMEWORKS = {None: None, "pt": "torch", "np": "numpy"}
 _FIXED_DECODING = ("mode", "dtype", "on_error")
@@ -55,7 +56,7 @@ class Processor:
     """Gives what a Hugging Face image processor or timm's evaluation transform gives.
 
     Make one with `from_pretrained`. Many threads may call it at once, and it pickles.
-    docs/processors.md lists the models and their options.
+    docs/processors.md lists the models and their options, which are also its attributes.
     """
 
     def __init__(self, config: Config, decoding: Mapping[str, Any] | None = None, /) -> None:
@@ -149,6 +150,25 @@ class Processor:
         convert = _converter(framework)
         features = family.features(given, dtype)
         return Features({name: convert(value) for name, value in features.items()})
+
+    preprocess = __call__
+
+    def __getattr__(self, name: str) -> Any:
+        config = vars(self).get("_config")  # which is absent while it is unpickled
+        if config is None or name not in config.options:
+            raise AttributeError(
+                f"a Processor has no attribute {name!r}. For the rest of transformers' interface, "
+                "pass its image processor to pixfeed.from_transformers"
+            )
+        return Settings(config.options, config.backend).attribute(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        config = vars(self).get("_config")
+        if config and (name in config.options or name in config.family.OLD_NAMES):
+            config = config.overridden({name: value})
+            vars(self).update(_family=config.build(), _config=config)
+        else:
+            super().__setattr__(name, value)
 
     def count_tokens(self, images: Any, **overrides: Any) -> list[int]:
         """For each image, the tokens that it becomes. Of a file it reads only the header."""

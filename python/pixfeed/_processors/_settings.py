@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from .. import _errors
@@ -14,6 +15,8 @@ Size: TypeAlias = tuple[int, int]
 
 MOST_SIDE = 1 << 20
 _MOST_AREA = 1 << 62  # some configs say "no limit" with a huge number
+_SIZES = ("size", "crop_size", "pad_size")
+_COLORS = ("image_mean", "image_std", "mean", "std")
 
 
 def _whole(name: str, value: Any, most: int = MOST_SIDE, least: int = 1) -> int:
@@ -23,6 +26,10 @@ def _whole(name: str, value: Any, most: int = MOST_SIDE, least: int = 1) -> int:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def size_parts(size: Any) -> dict[str, Any]:
@@ -75,8 +82,8 @@ class Settings:
     def choice(self, name: str, choices: Sequence[str | None]) -> str | None:
         return choices[_errors.choice(name, getattr(self[name], "value", self[name]), choices)]
 
-    def size(self, name: str, *forms: Sequence[str]) -> dict[str, int]:
-        """A size with the keys of one of the forms, in any spelling that transformers takes."""
+    def _spelled_out(self, name: str) -> Any:
+        """A size as a dict, from any spelling that transformers takes."""
         size = self[name]
         if hasattr(size, "__index__"):
             is_square = name != "size" or self.flag("default_to_square")
@@ -85,6 +92,19 @@ class Settings:
             size = dict(zip(("height", "width"), self.integers(name, 2), strict=True))
         elif isinstance(size, Mapping) or hasattr(size, "shortest_edge"):
             size = size_parts(size)
+        return size
+
+    def attribute(self, name: str) -> Any:
+        """The option as transformers' attribute has it, and unchangeable."""
+        if name in _SIZES and isinstance(size := self._spelled_out(name), dict):
+            return MappingProxyType(size)
+        if name in _COLORS and self[name] is not None:
+            return self.per_channel(name)
+        return _frozen(self[name])
+
+    def size(self, name: str, *forms: Sequence[str]) -> dict[str, int]:
+        """A size with the keys of one of the forms."""
+        size = self._spelled_out(name)
         if not isinstance(size, dict) or set(size) not in map(set, forms):
             wanted = ", or ".join(" and ".join(form) for form in forms)
             raise ValueError(f"{name} is {self[name]!r:.80}; it must have {wanted}")
