@@ -135,8 +135,8 @@ def test_wrong_arguments_are_refused_at_once():
         pf.video.Reader(3)
 
 
-def output_of(script, path):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+def output_of(script, path, **variables):
+    environment = os.environ | variables | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", script, path]
     return subprocess.check_output(command, env=environment, text=True, timeout=120).splitlines()
 
@@ -160,6 +160,44 @@ def test_a_forked_child_reads_on_and_leaves_its_parents_files_alone(tmp_path):
         busy = pf.Loader(pf.video.ClipDataset([sys.argv[1]] * 99), device="cpu", framework=None)
     """
     assert output_of(script, tmp_path / "a.mp4") == ["30", "0", "[0, 1, 2, 3]"]
+
+
+def test_exit_waits_for_daemon_threads_that_read_and_write(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(video())
+    script = """if True:
+        import contextlib, sys, threading
+        import pixfeed as pf
+        reader = pf.video.Reader(sys.argv[1], size=(360, 640))
+        writer = pf.video.Writer(sys.argv[1] + ".mp4")
+        frames, has_begun = reader[:], threading.Event()
+        def repeat(work):
+            with contextlib.suppress(ValueError):
+                while True:
+                    work()
+        def write():
+            writer.write(frames)
+            has_begun.set()
+        for work in (lambda: reader[:], write):
+            threading.Thread(target=repeat, args=[work], daemon=True).start()
+        has_begun.wait()
+        threading.Event().wait(0.1)
+    """
+    output_of(script, tmp_path / "a.mp4")
+    written = numbers(pf.video.Reader(tmp_path / "a.mp4.mp4", size=(16, 32))[:])
+    assert written == list(range(40)) * max(len(written) // 40, 1)
+
+
+def test_hevc_of_one_or_two_frames_is_written_whatever_the_heap_holds(tmp_path):
+    script = """if True:
+        import sys
+        import numpy as np
+        import pixfeed as pf
+        for count in (1, 2):
+            with pf.video.Writer(sys.argv[1], codec="hevc") as writer:
+                writer.write(np.zeros((count, 64, 64, 3), np.uint8))
+            print(len(pf.video.Reader(sys.argv[1])))
+    """
+    assert output_of(script, tmp_path / "a.mp4", MALLOC_PERTURB_="200") == ["1", "2"]
 
 
 def test_the_packages_are_optional(tmp_path):

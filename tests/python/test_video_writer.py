@@ -83,6 +83,8 @@ def test_a_refusal_loses_nothing(tmp_path):
         ({"codec": "mpeg2"}, FRAMES, "codec is 'mpeg2'"),
         ({"crf": 52}, FRAMES, "crf is 52"),
         ({"fps": 0}, FRAMES, "fps is 0"),
+        ({"fps": 5000}, FRAMES, "fps is 5000"),
+        ({"codec": "av1"}, FRAMES[:, :8, :8], "sides of at least 16"),
     ]:
         with pytest.raises(ValueError, match=message), pf.video.Writer(path, **options) as writer:
             writer.write(frames)
@@ -96,6 +98,8 @@ def test_a_refusal_loses_nothing(tmp_path):
         writer.write(FRAMES)
     with pytest.raises(ValueError, match="must end in"):
         pf.video.Writer(tmp_path / "a.m3u8")
+    with pytest.raises(ValueError, match="null character"):
+        pf.video.Writer(f"{path}\0.mp4")
     with pytest.raises(FileNotFoundError):
         pf.video.Writer(tmp_path / "nowhere" / "a.mp4").write(FRAMES)
 

@@ -11,6 +11,8 @@ import av
 from numpy.typing import NDArray
 
 _BT709, _LIMITED_RANGE = 1, 1
+_LEAST_AV1_SIDE = 16  # SVT-AV1 takes smaller frames, and overruns its memory with some
+_MOST_UNREORDERED_FRAMES = 2
 
 
 class Codec(NamedTuple):
@@ -82,10 +84,15 @@ class Encoder:
     def __init__(self, settings: Settings, size: tuple[int, int], gpu: int | None) -> None:
         self.size = size
         self._settings = settings
+        self._count = 0
         codec = CODECS[settings.codec]
         name = codec.software if gpu is None else codec.nvenc
         if name not in av.codecs_available:
             raise ValueError(f"this build of PyAV lacks {name}, the encoder for {settings.codec}")
+        if settings.codec == "av1" and min(size) < _LEAST_AV1_SIDE:
+            raise ValueError(
+                f"the frames are {size[1]}x{size[0]}; AV1 needs sides of at least {_LEAST_AV1_SIDE}"
+            )
         os.environ.setdefault("SVT_LOG", "1")  # or AV1's encoder prints its settings
         self._container = av.open(f"file:{settings.path}", "w", format=settings.container)
         self._stream: Any = self._container.add_stream(name, settings.rate)
@@ -112,8 +119,13 @@ class Encoder:
     def encode(self, planes: NDArray[Any], stamp: int) -> None:
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         frame.pts, frame.time_base = stamp, Fraction(1, self._settings.ticks_a_second)
+        self._count += 1
         self._store(self._stream.encode(frame))
 
     def finish(self) -> None:
         with self._container:
-            self._store(self._stream.encode(None))
+            packets = self._stream.encode(None)
+            if self._count <= _MOST_UNREORDERED_FRAMES:  # x265 then leaves dts uninitialised
+                for packet in packets:
+                    packet.dts = packet.pts
+            self._store(packets)

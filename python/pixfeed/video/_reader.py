@@ -21,9 +21,10 @@ _MOST_FRAMES = (1 << 31) - 1
 _MOST_THREADS = 16  # FFmpeg advises against more
 
 
-def _close(video: Video, process: int) -> None:
+def _close(video: Video, process: int, lock: threading.RLock) -> None:
     if os.getpid() == process:
-        video.close()
+        with lock:  # at exit, a daemon thread may be reading
+            video.close()
     else:
         _forks.abandon(video)
 
@@ -91,8 +92,8 @@ class Reader:
         with self._source.blamed():
             self._video = Video(self._source, self._options)
         self._process = os.getpid()
-        self._finalizer = weakref.finalize(self, _close, self._video, self._process)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._finalizer = weakref.finalize(self, _close, self._video, self._process, self._lock)
         return self._video
 
     @property

@@ -19,11 +19,11 @@ MOST_FRAMES = 1 << 16
 _LONGEST_STRIDE = 1 << 30
 
 
-def check_rate(fps: Any) -> None:
+def check_rate(fps: Any, most: int = 100_000) -> None:
     if isinstance(fps, bool) or not isinstance(fps, numbers.Real):
         raise TypeError(f"fps is {fps!r:.80}; it must be a number")
-    if not 1e-3 <= float(fps) <= 1e5:
-        raise ValueError(f"fps is {fps}; it must be from 0.001 to 100000")
+    if not 1e-3 <= float(fps) <= most:
+        raise ValueError(f"fps is {fps}; it must be from 0.001 to {most}")
 
 
 @dataclass(frozen=True)

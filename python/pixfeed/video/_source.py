@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import av
 
-from .. import _decode, _errors
+from .. import _decode, _errors, _folders
 
 # FFmpeg also knows playlists and scripts, which would have it open other files and addresses.
 _DEMUXERS = (
@@ -108,7 +108,7 @@ class Source:
         self.identity: Hashable = None
         if isinstance(source, str | os.PathLike):
             self.name = os.fsdecode(source)
-            self._path = os.path.join(os.getcwd(), self.name)
+            self._path = _folders.absolute(self.name)
         else:
             native: Any = _decode.native_source(source)
             self.name = "<bytes>"

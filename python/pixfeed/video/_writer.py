@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _device, _errors, _run, ops
+from .. import _device, _errors, _folders, _run, ops
 from .._tensor import Batch, Data
 from . import _encoder, _forks, _sampling
 
@@ -22,7 +22,8 @@ _CODECS_OF = {"mov": ("h264", "hevc"), "webm": ("vp9", "av1")}
 _LARGEST_DENOMINATOR = 1001  # of NTSC's rates
 _LEAST_TICKS_A_SECOND = 90_000
 _LATEST_SECONDS = 1e7
-_LEAST_GAP_SECONDS = 1e-3  # Matroska's unit
+_LEAST_GAP_SECONDS = 1e-3  # Matroska's unit, and that of MP4's edit lists
+_MOST_FPS = round(1 / _LEAST_GAP_SECONDS)
 
 
 def _to_i420(frames: Any) -> tuple[NDArray[Any], int]:
@@ -41,11 +42,13 @@ def _to_i420(frames: Any) -> tuple[NDArray[Any], int]:
     return planes.reshape(-1, height * 3 // 2, width), data._device_number
 
 
-def _finish(encoders: list[_encoder.Encoder], process: int) -> None:
+def _finish(encoders: list[_encoder.Encoder], process: int, lock: threading.RLock) -> None:
     if os.getpid() != process:
         _forks.abandon(encoders)
-    elif encoders:
-        encoders.pop().finish()
+        return
+    with lock:  # at exit, a daemon thread may be writing
+        if encoders:
+            encoders.pop().finish()
 
 
 class Writer:
@@ -55,7 +58,7 @@ class Writer:
 
     Args:
         path: Ends in .mp4, .m4v, .mov, .mkv or .webm.
-        fps: The frame rate. 29.97 is taken as it is; NTSC's is Fraction(30000, 1001).
+        fps: The frame rate, up to 1000. 29.97 is taken as it is; NTSC's is Fraction(30000, 1001).
         codec: "h264", "hevc", "vp9" or "av1". By default H.264, or for .webm VP9.
         crf: The constant quality, where less is better: up to 51, or in VP9 and AV1 63.
         backend: "auto" takes NVENC if the first frames are on a GPU that has it for the codec, and
@@ -76,14 +79,16 @@ class Writer:
         backend: str = "auto",
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        name = os.path.join(os.getcwd(), os.fsdecode(path))
+        name = _folders.absolute(os.fsdecode(path))
+        if "\0" in name:  # FFmpeg would write to what comes before it
+            raise ValueError(f"the path {name!r} has a null character")
         container = _FORMATS.get(os.path.splitext(name)[1].lower())
         if container is None:
             raise ValueError(f"{os.fsdecode(path)} must end in one of {', '.join(_FORMATS)}")
         codecs = _CODECS_OF.get(container, tuple(_encoder.CODECS))
         codec = codecs[0 if codec is None else _errors.choice("codec", codec, codecs)]
         _errors.choice("backend", backend, ("auto", "nvenc", "pyav"))
-        _sampling.check_rate(fps)
+        _sampling.check_rate(fps, _MOST_FPS)
         rate = Fraction(float(fps)).limit_denominator(_LARGEST_DENOMINATOR)
         if crf is not None:
             crf = _errors.integer("crf", crf, 0, _encoder.CODECS[codec].most_crf)
@@ -93,9 +98,9 @@ class Writer:
         self.backend = backend
         self._last: int | None = None  # the latest frame's time, in ticks
         self._encoders: list[_encoder.Encoder] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._process = os.getpid()
-        self._finalizer = weakref.finalize(self, _finish, self._encoders, self._process)
+        self._finalizer = weakref.finalize(self, _finish, self._encoders, self._process, self._lock)
 
     def _stamps(self, count: int, times: Any) -> list[int]:
         ticks, step = self._settings.ticks_a_second, self._settings.ticks_a_frame
