@@ -95,6 +95,12 @@ def test_a_closed_pipe_ends_it_quietly(words):
     assert process.returncode == 141
 
 
+def test_with_stderr_closed_an_error_is_still_one_json_object(tmp_path):
+    process = spawn("check", tmp_path / "absent", "--json", preexec_fn=lambda: os.close(2))
+    assert "no such file" in json.loads(finish(process)[0])["error"]
+    assert process.returncode == 2
+
+
 def test_a_terminal_shows_progress_and_ctrl_c_ends_it_quietly(pets):
     screen, terminal = pty.openpty()
     process = spawn("bench", pets, *QUICK, "--seconds=60", "--device=cpu", stderr=terminal)

@@ -92,7 +92,8 @@ class Output:
             print(to_json(summary))
 
     def fail(self, message: str) -> None:
-        _show(f"pixfeed: {message}", sys.stderr)
+        if sys.stderr:  # if it is closed, `print` would take stdout
+            _show(f"pixfeed: {message}", sys.stderr)
         if self._is_json:
             print(to_json({"error": message}))
 
