@@ -205,7 +205,7 @@ def test_a_folder_of_classes(items, tmp_path):
         (tmp_path / name).write_bytes(items[0][0])
     (tmp_path / "run/deep/loop").symlink_to(tmp_path)
     dataset = pf.video.ClipDataset(tmp_path, 1)
-    assert dataset.videos.classes == ["jump", "run"]
+    assert (dataset.videos.classes, dataset.videos.targets) == (["jump", "run"], [0, 1, 1])
     assert [labels.tolist() for _, labels in loader_of(dataset)] == [[0, 1], [1]]
     assert pf.video.VideoFolder(tmp_path / "jump").classes == ["jump"]
     (tmp_path / "none").mkdir()

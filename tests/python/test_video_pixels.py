@@ -98,6 +98,26 @@ def test_other_formats_come_out_right_and_alike_on_both_devices(how, library):
     assert "4:2:0" in reader.fallback or "odd" in reader.fallback
 
 
+def test_a_matrix_that_ffmpeg_cannot_convert_is_refused():
+    constant_luminance = 10
+    with pytest.raises(pf.DecodeError, match="the matrix 10 of H.273") as caught:
+        pf.video.Reader(video(times=SHORT, matrix=constant_luminance))[0]
+    assert caught.value.kind == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "pixel_format", "size"),
+    [("gif", "gif", "rgb8", (144, 176)), ("dv", "dvvideo", "yuv420p", (576, 720))],
+)
+def test_animations_and_camcorder_tapes_are_videos(tmp_path, container, codec, pixel_format, size):
+    with av.open(str(path := tmp_path / f"a.{container}"), "w") as output:
+        stream = output.add_stream(codec, 25, height=size[0], width=size[1], pix_fmt=pixel_format)
+        for number in range(6):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(videos.picture(number, *size))))
+        output.mux(stream.encode(None))
+    assert numbers(pf.video.Reader(path)[::-1]) == [5, 4, 3, 2, 1, 0]
+
+
 def test_grey_stays_grey(device, library):
     frames = read(video(times=SHORT, pixel_format="gray"), device=device)
     assert numbers(frames) == [0, 1, 2]

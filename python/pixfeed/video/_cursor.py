@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 import av
 
 from .._tensor import Tensor
-from ._demuxer import Demuxer, Packet
+from ._demuxer import Demuxer, Packet, refilled
 from ._index import Index
 from ._source import BadVideoError
 
@@ -42,12 +42,15 @@ class Cursor:
 
     def _feed(self) -> Feed:
         """A later request may go on from here, so only what lies before this one's end is spare."""
-        ranks = self._index.ranks
-        while self._demuxer.next < len(ranks):
-            rank = ranks.item(self._demuxer.next)
+        ranks, preambles = self._index.ranks, self._index.preambles
+        end = next((own for own in self._index.restarts if own > self._demuxer.next), len(ranks))
+        while (number := self._demuxer.next) < end:
+            rank = ranks.item(number)
             packet = next(self._demuxer, None)
             if packet is None:
                 raise BadVideoError("io", "the file changed while it was read")
+            if number in preambles:
+                packet = refilled(packet, preambles[number] + bytes(packet))
             yield packet, rank, 0 <= rank < self._last_wanted and rank not in self._wanted
 
     def _start(self, entry: int) -> Iterator[tuple[int, Frame]]:

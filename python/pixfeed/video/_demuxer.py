@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import av
 
@@ -14,6 +14,7 @@ Packet: TypeAlias = "av.Packet[Any]"
 Signature: TypeAlias = tuple[int | None, int | None, int]
 """Tells a keyframe from the others after a seek."""
 
+NEW_EXTRADATA: Final = "new_extradata"
 _LOST = 1 << 62  # past every packet, so that the next read seeks
 _ALIGNMENT_ALLOWANCE = 2  # FFmpeg counts a frame's pixels with its padding
 
@@ -31,6 +32,15 @@ def check_pixels(height: int, width: int, options: Options) -> None:
         )
 
 
+def refilled(packet: Packet, data: bytes) -> Packet:
+    """With other bytes, and with no flags or times."""
+    copy: Packet = av.Packet(len(data))
+    copy.update(data)
+    if packet.has_sidedata(NEW_EXTRADATA):
+        copy.set_sidedata(packet.get_sidedata(NEW_EXTRADATA))
+    return copy
+
+
 class Demuxer:
     """
     Args:
@@ -38,6 +48,7 @@ class Demuxer:
 
     Attributes:
         next: The number of the packet that comes next.
+        format: FFmpeg's name for the container.
         stores_pts: Whether the container says when frames are shown. Otherwise FFmpeg guesses.
     """
 
@@ -54,7 +65,8 @@ class Demuxer:
         except BadVideoError:
             self._container.close()
             raise
-        self.stores_pts = self._container.format.name not in ("avi", "asf", "mpeg", "m4v")
+        self.format = self._container.format.name
+        self.stores_pts = self.format not in ("avi", "asf", "mpeg", "m4v")
         self._packets = self._demux()
         self._ahead: Packet | None = None
         self.next = 0

@@ -11,6 +11,7 @@ from .._sequence import SequenceDataset
 _EXTENSIONS = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg"),
     *(".mpeg", ".flv", ".wmv", ".ogv", ".mxf", ".ivf", ".h264", ".h265", ".hevc", ".y4m"),
+    *(".vob", ".asf", ".dv"),
 )
 
 
@@ -44,6 +45,7 @@ class VideoFolder(SequenceDataset):
         classes: The classes' names, by label.
         class_to_idx: The labels, by name.
         samples: Every item.
+        targets: Every item's label.
     """
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
@@ -58,6 +60,7 @@ class VideoFolder(SequenceDataset):
             raise FileNotFoundError(
                 f"{self.root} holds no file that ends in {' '.join(_EXTENSIONS)}"
             )
+        self.targets = [label for _, label in self.samples]
         self.classes = [os.path.basename(folder) for folder in classes]
         self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
         super().__init__(self.samples)

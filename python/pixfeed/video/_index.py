@@ -20,16 +20,15 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from ._demuxer import Demuxer, Keyframe, Packet, Signature, check_pixels
+from ._demuxer import Demuxer, Keyframe, Packet, Signature, check_pixels, refilled
 from ._facts import Facts, facts_of
 from ._source import BadVideoError
+from ._survey import NO_TIME, Survey
 
 NO_RANK = -1
 LONGEST_DELAY = 16
 """Of H.264, in frames. It need not declare its own, and FFmpeg loses frames while it finds out."""
-_NO_TIME = -(1 << 63)
 _USUAL_RATE = 25  # FFmpeg's, for a stream that has no timing at all
-_MOST_LEADING = 64
 _OPENING_BYTES = 136  # enough for the sequence header of AV1
 _CACHED_BYTES = 128 << 20
 _BYTES_OF = {"video": 2048, "keyframe": 400, "packet": 24}
@@ -50,6 +49,9 @@ class Index:
         was_decoded: Whether the order had to be found by decoding everything.
         delay: The most frames that a decoder must hold back to give them in order.
         opening: The first bytes of the first keyframe.
+        restarts: The numbers of the keyframes to which an edit list jumps. A decoder must start
+            afresh there, or it would take the frames before for their references.
+        preambles: The parameter sets to put ahead of a packet, by its number, if they change.
     """
 
     facts: Facts
@@ -63,6 +65,8 @@ class Index:
     was_decoded: bool
     delay: int
     opening: bytes
+    restarts: list[int]
+    preambles: dict[int, bytes]
 
     def entry_for(self, rank: int) -> int:
         """Among `keyframes`. An open GOP's leading frames thus start at the one before."""
@@ -74,55 +78,11 @@ class Index:
         return sum(_BYTES_OF[name] * count for name, count in counts.items())
 
 
-class _Survey:
-    """One pass over the packets, which decodes nothing.
-
-    Attributes:
-        head: The first keyframe and the packets after it that are shown before it, by number.
-    """
-
-    def __init__(self, demuxer: Demuxer) -> None:
-        self.keyframes: list[Keyframe] = []
-        self.known: dict[Signature, int] = {}
-        self.head: dict[int, Packet] = {}
-        self._rows: list[tuple[int, int, int, int, bool]] = []
-        self._repeated: set[Signature] = set()
-        try:
-            for packet in demuxer:
-                if packet.is_corrupt and demuxer.options.allow_truncated:
-                    break
-                self._add(packet, demuxer)
-        except av.InvalidDataError:
-            if not demuxer.options.allow_truncated:
-                raise
-        if not self.keyframes:
-            raise BadVideoError("corrupt", "the video has no keyframe")
-        for signature in self._repeated:
-            del self.known[signature]
-        self.pts, self.dts, self.durations, self.groups, discarded = np.array(self._rows).T
-        self.is_shown = (discarded == 0) & (self.groups > 0)
-
-    def _add(self, packet: Packet, demuxer: Demuxer) -> None:
-        number, pts, dts = len(self._rows), packet.pts, packet.dts
-        if packet.is_keyframe:
-            self.keyframes.append(Keyframe(number, pts, dts))
-            signature = demuxer.signature(packet)
-            if self.known.setdefault(signature, number) != number:
-                self._repeated.add(signature)
-        if len(self.keyframes) == 1 and len(self.head) < _MOST_LEADING:
-            first = self.keyframes[0].pts
-            if not self.head or (pts is not None and first is not None and pts < first):
-                self.head[number] = packet
-        pts, dts = _NO_TIME if pts is None else pts, _NO_TIME if dts is None else dts
-        self._rows.append((pts, dts, packet.duration or 0, len(self.keyframes), packet.is_discard))
-
-
 def _decode_head(demuxer: Demuxer, head: dict[int, Packet]) -> dict[int | None, av.VideoFrame]:
     """By the packets' numbers. Leading frames that refer to what was cut off are missing."""
     decoder, frames = demuxer.stream.codec_context, []
     for place, (number, packet) in enumerate(head.items()):
-        copy = av.Packet(packet.size)  # without the flag that would have its frame discarded
-        copy.update(bytes(packet))
+        copy = refilled(packet, bytes(packet))  # without the flag that would discard its frame
         copy.pts = number
         with contextlib.suppress(*([av.InvalidDataError] if place else [])):
             frames += decoder.decode(copy)
@@ -133,30 +93,39 @@ def _decode_head(demuxer: Demuxer, head: dict[int, Packet]) -> dict[int | None, 
     return {frame.pts: frame for frame in frames if frame.pts == first or not frame.is_corrupt}
 
 
-def _stated_order(survey: _Survey, facts: Facts, demuxer: Demuxer) -> NDArray[Any] | None:
+def _stated_order(
+    survey: Survey, is_shown: NDArray[Any], facts: Facts, demuxer: Demuxer
+) -> NDArray[Any] | None:
     """The packets' numbers by rank, if their timestamps can be believed."""
     is_plain = facts.codec in _ONE_FRAME_A_PACKET and not facts.is_interlaced
-    if not (is_plain and demuxer.stores_pts) or (survey.pts == _NO_TIME).any():
+    if not (is_plain and demuxer.stores_pts) or (survey.pts == NO_TIME).any():
         return None
     order = np.lexsort((survey.pts, survey.groups))
-    if (np.diff(survey.pts[order[survey.is_shown[order]]]) <= 0).any():
+    if (np.diff(survey.pts[order[is_shown[order]]]) <= 0).any():
         return None
     # Some muxers give frames that are reordered the times of their packets.
     is_in_file_order = (np.diff(order) > 0).all() and len(order) > len(survey.keyframes)
     return None if is_in_file_order and demuxer.stream.codec_context.has_b_frames else order
 
 
-def _decoded_order(demuxer: Demuxer, survey: _Survey) -> tuple[NDArray[Any], Facts]:
+def _decoded_order(demuxer: Demuxer, survey: Survey) -> tuple[NDArray[Any], Facts]:
     demuxer.rewind()
     decoder, facts = demuxer.stream.codec_context, None
     if decoder.name == "h264":
         decoder.reorder_depth = LONGEST_DELAY
     numbers: dict[int, None] = {}
+    restarts = set(survey.restarts)
     for number in range(len(survey.pts) + 1):
         packet = next(demuxer, None) if number < len(survey.pts) else None
         if packet is not None:
             packet.pts, packet.dts = number, None
-        for frame in decoder.decode(packet) if number >= survey.keyframes[0].number else ():
+        frames = []
+        if number in restarts:
+            frames = decoder.decode(None)
+            decoder.flush_buffers()
+        if number >= survey.keyframes[0].number:
+            frames += decoder.decode(packet)
+        for frame in frames:
             facts = facts or facts_of(frame, demuxer.stream)
             if frame.pts is not None:
                 numbers[frame.pts] = None
@@ -172,14 +141,14 @@ def _are_true(steps: NDArray[Any]) -> NDArray[Any]:
     return steps >= (0 if np.count_nonzero(steps) > len(steps) / 2 else 1)
 
 
-def _times(survey: _Survey, shown: NDArray[Any], stream: av.VideoStream) -> NDArray[Any]:
+def _times(survey: Survey, shown: NDArray[Any], stream: av.VideoStream) -> NDArray[Any]:
     """Where the container's times are missing or start again, frames follow at the usual pace."""
     tick = float(stream.time_base or 1)
     usual = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
     stamps = survey.pts[shown]
-    if (stamps == _NO_TIME).any() or not _are_true(np.diff(stamps)).all():
+    if (stamps == NO_TIME).any() or not _are_true(np.diff(stamps)).all():
         stamps = survey.dts[np.sort(shown)]
-    if (stamps == _NO_TIME).any():
+    if (stamps == NO_TIME).any():
         return np.arange(len(shown) + 1) * usual
     steps = np.diff(stamps)
     repairs = np.cumsum(np.where(_are_true(steps), 0, usual - steps * tick))
@@ -188,31 +157,43 @@ def _times(survey: _Survey, shown: NDArray[Any], stream: av.VideoStream) -> NDAr
     return np.append(starts, starts[-1] + (last if last > 0 else usual))
 
 
+def _entries(survey: Survey, ranks: NDArray[Any]) -> tuple[list[Keyframe], list[int]]:
+    """Where decoding may start, and from which rank on each place serves."""
+    first, restarts = survey.keyframes[0], set(survey.restarts)
+    keyframes, key_ranks = [first], [max(int(ranks[first.number]), 0)]
+    next_ranks = np.minimum.accumulate(np.where(ranks == NO_RANK, len(ranks), ranks)[::-1])[::-1]
+    for keyframe in survey.keyframes:
+        rank, is_restart = int(ranks[keyframe.number]), keyframe.number in restarts
+        if is_restart and rank == NO_RANK:  # it is hidden, and yet the only way into its edit
+            rank = int(next_ranks[keyframe.number])
+        if rank > key_ranks[-1] or (is_restart and rank == key_ranks[-1]):
+            keyframes.append(keyframe)
+            key_ranks.append(rank)
+    return keyframes, key_ranks
+
+
 def _build(demuxer: Demuxer) -> Index:
-    survey = _Survey(demuxer)
+    survey = Survey(demuxer)
     first = survey.keyframes[0]
     head = _decode_head(demuxer, survey.head)
+    is_lost = (survey.groups == 1) & (survey.pts < survey.pts[first.number])
+    is_lost[[number for number in head if number is not None]] = False
+    is_shown = survey.is_shown & ~is_lost
     order = None
     if first.number in head:
         facts = facts_of(head[first.number], demuxer.stream)
-        order = _stated_order(survey, facts, demuxer)
+        order = _stated_order(survey, is_shown, facts, demuxer)
     was_decoded = order is None
     if order is None:
         order, facts = _decoded_order(demuxer, survey)
         shown = order
     else:
-        is_lost = (survey.groups == 1) & (survey.pts < survey.pts[first.number])
-        is_lost[[number for number in head if number is not None]] = False
-        shown = order[(survey.is_shown & ~is_lost)[order]]
+        shown = order[is_shown[order]]
     if not len(shown):
         raise BadVideoError("empty", "the video shows no frames")
     ranks = np.full(len(survey.pts), NO_RANK)
     ranks[order] = np.arange(len(order))
-    keyframes, key_ranks = [first], [max(int(ranks[first.number]), 0)]
-    for keyframe in survey.keyframes:
-        if ranks[keyframe.number] > key_ranks[-1]:
-            keyframes.append(keyframe)
-            key_ranks.append(int(ranks[keyframe.number]))
+    keyframes, key_ranks = _entries(survey, ranks)
     times = _times(survey, shown, demuxer.stream)
     times.flags.writeable = False
     tick = float(demuxer.stream.time_base or 0)
@@ -229,6 +210,8 @@ def _build(demuxer: Demuxer) -> Index:
         was_decoded,
         delay,
         bytes(memoryview(survey.head[first.number])[:_OPENING_BYTES]),
+        survey.restarts,
+        survey.preambles,
     )
 
 

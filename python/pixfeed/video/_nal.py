@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from ._source import BadVideoError
 
+CODECS = ("h264", "hevc")
 _START = b"\0\0\1"
 _HVCC_LENGTH_SIZE, _HVCC_ARRAYS = 21, 22
 _SPS_MASK_AND_BITS = {"h264": (0x1F, 7), "hevc": (0x7E, 33 << 1)}  # in a unit's first byte
+_SETS = {"h264": (7, 8), "hevc": (32 << 1, 33 << 1, 34 << 1)}  # under the same mask
 _H264_SLICE, _H264_IDR, _H264_SEI, _H264_DELIMITER = 1, 5, 6, 9
 HEVC_SKIPPED_LEADING, HEVC_RANDOM_ACCESS, _HEVC_PICTURES = (8, 9), range(16, 22), range(32)
 
@@ -33,6 +35,7 @@ class Units:
         self.parameter_sets: list[bytes] = []
         self._length_size = 0
         self._sps_mask, self._sps_bits = _SPS_MASK_AND_BITS[codec]
+        self._sets = _SETS[codec]
         try:
             if not extradata or extradata.startswith((_START, b"\0" + _START)):
                 self.parameter_sets = self.split(extradata)
@@ -62,6 +65,17 @@ class Units:
             for unit in units
             if unit[0] & self._sps_mask == self._sps_bits
         )
+
+    def packed_sets(self, units: Sequence[bytes]) -> bytes:
+        """Their parameter sets as a packet would hold them, or nothing unless one is an SPS."""
+        sets = [own.rstrip(b"\0") for own in units if own and own[0] & self._sps_mask in self._sets]
+        if not any(own[0] & self._sps_mask == self._sps_bits for own in sets):
+            return b""
+        if not self._length_size:
+            return join(sets)
+        if max(map(len, sets)) >> 8 * self._length_size:
+            raise BadVideoError("corrupt", "the video is damaged: a parameter set is too long")
+        return b"".join(len(own).to_bytes(self._length_size, "big") + own for own in sets)
 
     def split(self, packet: bytes) -> list[bytes]:
         if not self._length_size:

@@ -59,6 +59,8 @@ def objection(index: Index, device: int) -> str | None:
         return f"its profile of {facts.codec} is {facts.profile}"
     if index.was_decoded:
         return "the video is interlaced, or its container does not give the order of its frames"
+    if index.preambles:
+        return "the parameter sets change within the video"
     if height % 2 or width % 2:
         return f"its frames of {width}x{height} have an odd side"
     limits = _capabilities(device, facts.codec, facts.depth)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import functools
 from typing import Any
 
@@ -14,6 +15,7 @@ from .._tensor import DTYPES, Tensor
 from ._cursor import Frame
 from ._facts import Facts
 from ._options import Options
+from ._source import BadVideoError
 
 # swscale's flags. PyAV 17, the last for Python 3.10, has no names for them all.
 _BILINEAR, _FULL_CHROMA, _ACCURATE_ROUNDING = 0x2, 0x2000, 0x40000
@@ -90,9 +92,15 @@ class Converter:
         """For other formats, and for frames that are unlike the first. It goes by their tags."""
         facts = self._facts
         pixel_format = "rgb24" if self._options.dtype == "uint8" else "rgb48le"
-        rgb = self._reformatter.reformat(
-            frame, facts.width, facts.height, pixel_format, interpolation=_ACCURATELY, threads=1
-        )
+        try:
+            rgb = self._reformatter.reformat(
+                frame, facts.width, facts.height, pixel_format, interpolation=_ACCURATELY, threads=1
+            )
+        except av.FFmpegError as error:
+            if error.errno != errno.ENOTSUP:
+                raise
+            frames = f"{frame.format.name} frames, with the matrix {frame.colorspace} of H.273"
+            raise BadVideoError("unsupported", f"FFmpeg cannot convert its {frames}") from error
         return rgb.to_ndarray()
 
     def _upright(self, rgb: Tensor) -> Tensor:

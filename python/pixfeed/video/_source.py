@@ -16,7 +16,7 @@ from .. import _decode, _errors, _folders
 # FFmpeg also knows playlists and scripts, which would have it open other files and addresses.
 _DEMUXERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,nut,mxf,ivf,obu,av1,h264,hevc,m4v,mpegvideo,"
-    "yuv4mpegpipe"
+    "yuv4mpegpipe,dv,gif"
 )
 # Before version 19, PyAV would refuse a file whose tags are not UTF-8.
 _ANY_TAGS: dict[str, Any] = (
@@ -47,6 +47,9 @@ def reading() -> Iterator[None]:
         raise BadVideoError("corrupt", f"the video is damaged ({cause})") from error
     except (MemoryError, _errors.DecodeError):
         raise
+    except av.error.BlockingIOError as error:  # how MPEG-TS gives up
+        cause = "the video is damaged (a long stretch holds no packets)"
+        raise BadVideoError("corrupt", cause) from error
     except OSError as error:
         raise BadVideoError("io", error.strerror or str(error)) from error
     except av.FFmpegError as error:
