@@ -19,6 +19,7 @@ from . import (
     _registry,
     _run,
     _targets,
+    _texts,
 )
 from ._graph import Node, Trace
 from ._tensor import Data
@@ -201,6 +202,10 @@ def _take_inputs(
             optional[name] = []
         elif name.endswith("colors"):
             optional[name] = _colors.as_rgba(value)
+        elif (operator.name, name) == ("draw_bounding_boxes", "labels"):
+            optional[name] = _texts.as_drawn("draw_bounding_boxes: labels", value)
+    if operator.name == "draw_text":
+        given["text"] = _texts.as_drawn("draw_text: text", given["text"])
     if operator.name == "draw_polygons":
         given["polygons"] = _outlines.padded(given["polygons"])
     return [*map(given.pop, input_names(operator)), *optional.values()], given

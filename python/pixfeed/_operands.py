@@ -36,7 +36,13 @@ def as_numbers(value: Any, ndim: int) -> Any:
         padded = bytearray().join(row.ljust(width, b"\0") for row in rows)
         array = np.frombuffer(padded, np.uint8).reshape(len(rows), width)
         return array[0] if is_text and ndim == 1 else array
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(
+            f"its items differ in shape, so it is not one array of {ndim} dimensions; for a batch, "
+            "give a list with such an array for each sample"
+        ) from error
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{value!r:.80} is neither an array nor numbers")
     return array.reshape((0,) * ndim) if array.ndim == 1 and not array.size else array

@@ -13,6 +13,8 @@ def _as_outline(value: Any) -> Any:
         array = np.asarray(value) if isinstance(value, list | tuple) else value
     except (TypeError, ValueError):  # it is ragged, or holds nodes
         return None
+    if str(getattr(array, "device", "")) == "cpu" and hasattr(array, "detach"):  # PyTorch's
+        array = np.array(array.tolist())
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
         return None
     return array.reshape(-1, 2) if array.shape[1:] in ((2,), (1, 2)) else None
@@ -24,11 +26,13 @@ def padded(value: Any) -> Any:
         return value
     import numpy as np
 
-    outlines = [_as_outline(item) for item in value]
-    if any(outline is None for outline in outlines):
+    # An empty list is an outline beside outlines, and otherwise a sample that has none.
+    filled = [i for i, item in enumerate(value) if not isinstance(item, list | tuple) or item]
+    outlines = [_as_outline(value[place]) for place in filled]
+    if not outlines or any(outline is None for outline in outlines):
         is_nested = all(isinstance(item, list | tuple) for item in value)
         return [padded(item) for item in value] if is_nested else value
-    polygons = np.full((len(outlines), max(map(len, outlines)), 2), np.nan)
-    for polygon, outline in zip(polygons, outlines, strict=True):
-        polygon[: len(outline)] = outline
+    polygons = np.full((len(value), max(map(len, outlines)), 2), np.nan)
+    for place, outline in zip(filled, outlines, strict=True):
+        polygons[place, : len(outline)] = outline
     return polygons

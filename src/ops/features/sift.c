@@ -23,7 +23,8 @@ enum {
 #define WAVE_BYTES ((size_t)2 << 30)
 
 static const pxf_input_info sift_inputs[] = {
-    {"image", "Grey or RGB. uint16 and floats, which run from 0 to 1, are scaled to 255 levels."},
+    {"image",
+     "Grey or RGB. uint16 and floats, which are clamped to 0 to 1, are scaled to 255 levels."},
     {"mask", "Of the image's size. Keypoints are kept only where it is not 0. Unlike in OpenCV, "
              "nfeatures counts only those."},
 };
