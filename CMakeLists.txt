@@ -41,6 +41,7 @@ endif()
 
 # These let loops with square roots and choices be vectorised, and change no result.
 set_source_files_properties(src/ops/features/match_cpu.c src/ops/features/sift_cpu.c
+  src/ops/draw/paint_edges.c
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/*.c)

@@ -6,9 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 from drawing import fetched, noise, placed
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageDraw, ImageFont
+from processes import output_of
 
 import pixfeed as pf
 from pixfeed import ops
@@ -107,6 +109,47 @@ def test_opencv_s_contours_are_taken_as_they_come(device):
     assert_array_equal(fetched(result), [mask, blank(), mask])
 
 
+def test_outlines_may_be_empty_or_pytorch_s():
+    outlines = [STAR, STAR[:3]]
+    expected = drawn(ops.draw_polygons, outlines, colors=["red", "blue"])
+    actual = drawn(ops.draw_polygons, [STAR, [], STAR[:3]], colors=["red", "white", "blue"])
+    assert_array_equal(actual, expected)
+    tensors = [torch.tensor(outline) for outline in outlines]
+    assert_array_equal(drawn(ops.draw_polygons, tensors, colors=["red", "blue"]), expected)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_the_devices_agree_on_shapes_that_span_the_cpu_s_tiles(channels):
+    image, colors = noise((40, 1100, channels)), noise((4, 4))
+    points = np.random.default_rng(channels).uniform((-200, -20), (1300, 60), (4, 6, 2))
+    points[:2] = points[:2].round()
+    for operator, shapes, options in [
+        (ops.draw_lines, [points.reshape(-1, 4)], {"width": 4}),
+        (ops.draw_polygons, [points], {"fill": True, "fill_alpha": 100}),
+        (ops.draw_polygons, [points], {"fill": True, "width": 0, "antialias": False}),
+        (ops.draw_text, [["Wag on " * 4] * 2, [[-30, -20], [9, 5]]], {"font_size": 90}),
+    ]:
+        assert (drawn(operator, *shapes, on=image, colors=colors, **options) != image).any()
+
+
+def test_plain_c_draws_as_the_vectors_do():
+    program = f"""
+        import hashlib
+        import numpy as np
+        from pixfeed import ops
+
+        for channels in (1, 3, 4):
+            image = np.random.default_rng(0).integers(0, 256, (70, 83, channels), np.uint8)
+            image = ops.draw_polygons(image, [{STAR}], True, colors=(200, 9, 70, 99))
+            image = ops.draw_text(image, "Sphinx of quartz", (-3, 9))
+            image = ops.box_blur(image, [5, 30, 90, 60], 7)
+            print(hashlib.sha256(image.numpy().tobytes()).hexdigest())
+    """
+    expected = output_of(program).split()
+    assert len(set(expected)) == 3
+    assert output_of(program, PIXFEED_SIMD="c").split() == expected
+
+
 def test_wild_coordinates():
     values = [math.nan, math.inf, -1e300, 1e300, 2e6, -1.9e6, 1e-40, 0, 17.5, 60, 33, -3]
     numbers = np.random.default_rng(0).choice(values, (60, 4))
@@ -156,6 +199,35 @@ def test_missing_characters_and_broken_utf8_are_boxes():
     for text in ("a😀b\x07".encode(), b"a\xffb\xe2\x82", b"a\xe0\x80\xafb\x80\0junk"):
         row = np.frombuffer(text, np.uint8)
         assert_array_equal(drawn(ops.draw_text, row, (0, 0)), boxes)
+
+
+def test_a_nul_does_not_end_a_str_and_accents_join_their_letters():
+    written, shown = "Zu\u0308\0rich", "Z\u00fc猫rich"
+    expected = drawn(ops.draw_text, shown, (0, 0))
+    for text in (written, [written], np.array([written], object)):
+        assert_array_equal(drawn(ops.draw_text, text, (0, 0)), expected)
+    boxes = [
+        drawn(ops.draw_bounding_boxes, [0, 0, 90, 30], [own], "red") for own in (written, shown)
+    ]
+    assert_array_equal(*boxes)
+
+
+def test_uneven_lists_are_named():
+    with pytest.raises(TypeError, match="draw_bounding_boxes: labels has None among its texts"):
+        ops.draw_bounding_boxes(blank(), [[0, 0, 9, 9]] * 2, ["cat", None])
+    with pytest.raises(ValueError, match="draw_lines: lines: its items differ in shape"):
+        ops.draw_lines(blank(), [[0, 0, 9, 9], [0, 0]])
+
+
+def test_texts_drawn_together_equal_those_drawn_apart():
+    """They share glyphs, and have more than the CPU keeps."""
+    rng = np.random.default_rng(0)
+    texts = ["car " + "".join(rng.choice(list("0123456789.gWé"), 12)) for _ in range(60)]
+    places = rng.integers(-20, 100, (60, 2))
+    together = ops.draw_text(apart := noise((130, 400, 3)), texts, places, 24)
+    for text, place in zip(texts, places, strict=True):
+        apart = ops.draw_text(apart, text, place, 24)
+    assert_array_equal(together.numpy(), apart.numpy())
 
 
 def test_lines_of_text_and_their_background():

@@ -139,6 +139,15 @@ def test_degenerate_rectangles(device, points, expected):
     assert_same(arrays(ops.min_area_rect(points, device=device)), np.float32(expected))
 
 
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -np.inf])
+def test_one_point_among_many_that_is_not_finite(device, wild):
+    clouds = np.random.default_rng(0).normal(0, 50, (4, 200, 2)).astype(np.float32)
+    clouds[0, 0, 0] = clouds[1, 70, 1] = clouds[2, 199] = wild
+    rectangles = arrays(ops.min_area_rect(batch(list(clouds), device, "")))
+    assert np.isnan(rectangles[:3]).all()
+    assert np.isfinite(rectangles[3]).all()
+
+
 def test_both_devices_give_the_same_rectangles():
     on_cpu, on_gpu = (arrays(ops.min_area_rect(batch(clouds(), own, ""))) for own in ("cpu", "gpu"))
     assert_same(np.array(on_gpu), on_cpu)

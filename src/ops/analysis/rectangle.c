@@ -2,6 +2,7 @@
 
 #include "ops/analysis/inputs.h"
 #include "ops/analysis/job_list.h"
+#include "ops/analysis/rectangle_cpu.h"
 
 PXF_IMPORT_KERNEL(rectangle, rectangle_find, PXF_TEAM_THREADS);
 
@@ -32,10 +33,6 @@ static void carve_rectangle(void *own, pxf_carver *carver) {
     }
 }
 
-static void rectangle_on_cpu(const void *job) {
-    pxf_rectangle_find(job);
-}
-
 static pxf_status run_rectangle_jobs(pxf_job_list *list, pxf_batch **output) {
     PXF_TRY(pxf_job_list_describe(list, describe_rectangle));
     PXF_TRY(pxf_job_list_scratch(list, carve_rectangle));
@@ -45,7 +42,8 @@ static pxf_status run_rectangle_jobs(pxf_job_list *list, pxf_batch **output) {
     PXF_FOR_WANTED (place, list) {
         ((pxf_rectangle_job *)pxf_job_at(list, place))->out = pxf_result_at(*output, place);
     }
-    return pxf_job_list_run(list, rectangle_on_cpu, &(pxf_job_launch){&rectangle_find, NULL, 0}, 1);
+    return pxf_job_list_run(list, pxf_rectangle_on_cpu, &(pxf_job_launch){&rectangle_find, NULL, 0},
+                            1);
 }
 
 static pxf_status run_min_area_rect(const pxf_batch_call *call, pxf_batch **output) {

@@ -1,6 +1,6 @@
 #include "ops/draw/box_blur.h"
 
-#include "base/simd.h"
+#include "ops/analysis/tiers.h"
 #include "ops/draw/canvas.h"
 
 PXF_IMPORT_KERNEL(box_blur, box_blur_bounds, PXF_BOX_BLUR_THREADS);
@@ -18,7 +18,18 @@ typedef struct strip {
     pxf_bounds box;
     int32_t size, left, right; /* the columns that are summed */
     void *sums;
+    uint32_t *totals; /* of a row's whole windows, for integers */
 } strip;
+
+/* The 32-bit numbers that each of a strip's two rows has room for. */
+static size_t row_room(pxf_shape shape, int32_t size) {
+    return (size_t)((shape.width + size) * shape.channels + PXF_MAX_CHANNELS);
+}
+
+PXF_SPECIALISED bool is_dense(const pxf_image *image, int32_t bytes) {
+    const int32_t channels = image->shape.channels;
+    return image->stride_x == channels * bytes && (image->stride_c == bytes || channels == 1);
+}
 
 /* Adds the row `entering` to the sums, and takes `leaving` away unless that is negative. */
 PXF_SPECIALISED void slide_down(const strip *own, int32_t entering, int32_t leaving,
@@ -28,10 +39,9 @@ PXF_SPECIALISED void slide_down(const strip *own, int32_t entering, int32_t leav
     const uint8_t *added = pxf_element_at(&in, entering, 0, 0);
     const uint8_t *taken = pxf_element_at(&in, PXF_MAX(leaving, 0), 0, 0);
     const uint32_t taken_bits = leaving < 0 ? 0 : UINT32_MAX;
-    const bool is_dense = in.stride_x == channels * bytes && in.stride_c == bytes;
     uint32_t *restrict sums = own->sums;
     for (int32_t x = own->left, end = 0; x < own->right; x = end) {
-        const bool is_plain = is_dense && x >= 0 && x < in.shape.width;
+        const bool is_plain = is_dense(&in, bytes) && x >= 0 && x < in.shape.width;
         end = is_plain ? PXF_MIN(own->right, in.shape.width) : x + 1;
         const int64_t first = pxf_reflected(x, in.shape.width) * in.stride_x;
         const int32_t count = (end - x) * channels;
@@ -45,29 +55,57 @@ PXF_SPECIALISED void slide_down(const strip *own, int32_t entering, int32_t leav
     }
 }
 
-PXF_SPECIALISED void blur_integers(const strip *own, int32_t bytes) {
+/* A pixel's channels, and after them whatever follows it. */
+typedef uint32_t pixel_sums
+    __attribute__((vector_size(PXF_MAX_CHANNELS * sizeof(uint32_t)), aligned(sizeof(uint32_t))));
+
+PXF_SPECIALISED void slide_across(const strip *own) {
+    const int32_t channels = own->out->shape.channels, last = (own->size - 1) * channels;
+    const uint32_t *sums = own->sums;
+    pixel_sums sum = {0};
+    for (int32_t i = 0; i < last; i += channels)
+        sum += *(const pixel_sums *)(sums + i);
+    for (int32_t i = 0; i < (own->box.right - own->box.left) * channels; i += channels) {
+        const pixel_sums entering = *(const pixel_sums *)(sums + i + last);
+        *(pixel_sums *)(own->totals + i) = sum + entering;
+        sum += entering - *(const pixel_sums *)(sums + i);
+    }
+}
+
+PXF_SPECIALISED void store_means(const strip *own, int32_t y, int32_t bytes) {
     const pxf_image out = *own->out;
-    const pxf_bounds box = own->box;
-    const int32_t channels = out.shape.channels, size = own->size, radius = size / 2;
+    const int32_t channels = out.shape.channels, width = own->box.right - own->box.left;
     /* The area is odd, so no mean is near enough to a half for this to round it wrongly. */
-    const double reciprocal = 1.0 / (size * size);
-    memset(own->sums, 0, (size_t)((own->right - own->left) * channels) * sizeof(uint32_t));
+    const double reciprocal = 1.0 / (own->size * own->size);
+    uint32_t *restrict means = own->totals;
+    for (int32_t i = 0; i < width * channels; i++) {
+        const double total = bytes == 1 ? (double)(int32_t)means[i] : means[i]; /* is quicker */
+        means[i] = (uint32_t)(int32_t)(total * reciprocal + 0.5);
+    }
+    uint8_t *restrict first = pxf_element_at(&out, y, own->box.left, 0);
+    if (is_dense(&out, bytes))
+        for (int64_t i = 0; i < width * channels; i++)
+            pxf_store_bits(first + i * bytes, bytes, means[i]);
+    else
+        for (int32_t c = 0; c < channels; c++)
+            for (int32_t x = 0; x < width; x++)
+                pxf_store_bits(first + x * out.stride_x + c * out.stride_c, bytes,
+                               means[x * channels + c]);
+}
+
+PXF_SPECIALISED void blur_integers(const strip *own, int32_t bytes) {
+    const pxf_shape shape = own->out->shape;
+    const pxf_bounds box = own->box;
+    const int32_t radius = own->size / 2;
+    const int32_t count = (own->right - own->left) * shape.channels + PXF_MAX_CHANNELS;
+    memset(own->sums, 0, (size_t)count * sizeof(uint32_t));
     for (int32_t y = box.top - 2 * radius; y < box.bottom; y++) {
-        slide_down(own, pxf_reflected(y + radius, out.shape.height),
-                   y > box.top ? pxf_reflected(y - radius - 1, out.shape.height) : -1, bytes);
-        for (int32_t c = 0; y >= box.top && c < channels; c++) {
-            const uint32_t *sums = (const uint32_t *)own->sums + c;
-            uint8_t *element = pxf_element_at(&out, y, 0, c);
-            uint32_t sum = 0;
-            for (int32_t i = 0; i < size - 1; i++)
-                sum += sums[i * channels];
-            for (int32_t x = box.left; x < box.right; x++, sums += channels) {
-                sum += sums[(size - 1) * channels];
-                pxf_store_bits(element + x * out.stride_x, bytes,
-                               (uint32_t)(sum * reciprocal + 0.5));
-                sum -= sums[0];
-            }
-        }
+        slide_down(own, pxf_reflected(y + radius, shape.height),
+                   y > box.top ? pxf_reflected(y - radius - 1, shape.height) : -1, bytes);
+        if (y < box.top)
+            continue;
+        slide_across(own);
+        store_means(own, y, bytes);
     }
 }
 
@@ -85,21 +123,27 @@ static void blur_floats(const strip *own) {
         }
 }
 
+PXF_SPECIALISED void blur_strip(const strip *own) {
+    if (own->out->dtype == PXF_UINT8)
+        blur_integers(own, sizeof(uint8_t));
+    else if (own->out->dtype == PXF_UINT16)
+        blur_integers(own, sizeof(uint16_t));
+    else
+        blur_floats(own);
+}
+
+PXF_JOB_FOR_EACH_TIER(static, blur_box, strip, blur_strip)
+
 static pxf_status blur_on_cpu(const pxf_task *task) {
     const pxf_box_blur *blur = PXF_PARAMS_OF(task, const pxf_box_blur);
+    uint32_t *totals = (uint32_t *)task->work + row_room(task->out.shape, blur->size);
     for (int32_t i = 0; i < blur->boxes.shape[0]; i++) {
         const pxf_bounds box = pxf_blurred_bounds(task, i);
         const int32_t radius = blur->size / 2;
-        const strip own = {&task->in,         &task->out,         box,       blur->size,
-                           box.left - radius, box.right + radius, task->work};
-        if (pxf_bounds_are_empty(box))
-            continue;
-        if (task->out.dtype == PXF_UINT8)
-            blur_integers(&own, sizeof(uint8_t));
-        else if (task->out.dtype == PXF_UINT16)
-            blur_integers(&own, sizeof(uint16_t));
-        else
-            blur_floats(&own);
+        const strip own = {&task->in,         &task->out,         box,        blur->size,
+                           box.left - radius, box.right + radius, task->work, totals};
+        if (!pxf_bounds_are_empty(box))
+            blur_box(&own);
     }
     return PXF_OK;
 }
@@ -135,8 +179,7 @@ static pxf_status make_task(const pxf_batch_call *call, size_t place, const pxf_
     task->task.out = ((const pxf_batch *)canvas)->samples[place].image;
     const pxf_shape shape = task->task.out.shape;
     task->work_size = call->context->gpu ? (size_t)blur->boxes.shape[0] * sizeof(pxf_bounds)
-                                         : (size_t)((shape.width + blur->size) * shape.channels) *
-                                               sizeof(uint32_t);
+                                         : 2 * row_room(shape, blur->size) * sizeof(uint32_t);
     return PXF_OK;
 }
 
