@@ -28,6 +28,7 @@ class Target(NamedTuple):
 
 TARGETS = {
     "jpeg_gpu": Target("fuzz_jpeg_gpu", seeds.jpeg_gpu, 500),
+    "jpeg_encode": Target("fuzz_jpeg_encode", seeds.pixel_patterns, 300),
     "jpeg": Target("fuzz_decode --format=jpeg", seeds.jpeg_cpu, 5000),
     "png": Target("fuzz_decode --format=png", seeds.png, 10_000),
     "gif": Target("fuzz_decode --format=gif", seeds.gif, 10_000),
@@ -83,7 +84,7 @@ def run(name, build, seconds):
     inputs = re.findall(r"number_of_executed_units: (\d+)", log) or [0]
     edges = re.findall(r"cov: (\d+)", log) or [0]
     report = (
-        f"{name:9} {'FAILED' if status else 'passed'}: {int(inputs[-1]):>11,} inputs, "
+        f"{name:11} {'FAILED' if status else 'passed'}: {int(inputs[-1]):>11,} inputs, "
         f"{edges[-1]:>5} edges, {time.monotonic() - start:4.0f} s, "
         f"{usage.ru_utime + usage.ru_stime:4.0f} s of CPU time"
     )

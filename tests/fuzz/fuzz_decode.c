@@ -1,4 +1,5 @@
 /* Probing and decoding on the CPU. With --format=NAME it passes over files of other formats. */
+#include "base/simd.h"
 #include "plain_libjpeg.h"
 
 #include <stdlib.h>
@@ -12,6 +13,14 @@ enum {
 
 static const char *only_format;
 static int scratch_file;
+static bool use_plain_c;
+
+/* The linker sends the codecs' calls here, so that vector code is compared with plain C. */
+__typeof__(pxf_simd_tier) __real_pxf_simd_tier, __wrap_pxf_simd_tier;
+
+pxf_simd __wrap_pxf_simd_tier(void) {
+    return use_plain_c ? PXF_SIMD_C : __real_pxf_simd_tier();
+}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     static const char flag[] = "--format=";
@@ -59,6 +68,7 @@ static void check_probe_of_start(const pxf_codec *codec, const uint8_t *data, si
 static pxf_status decode(const pxf_encoded *encoded, const pxf_decode_options *options,
                          pxf_rect region, uint8_t fill, pxf_target *target) {
     fill_heap_with(fill);
+    use_plain_c = draw(3) == 0;
     *target = make_target(&encoded->info, options, region, fill);
     return costs_one_sample(pxf_encoded_decode(encoded, options, target));
 }

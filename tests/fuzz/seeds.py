@@ -7,6 +7,7 @@ import zlib
 import avif_writer
 import jpeg_writer
 import numpy as np
+import pngs
 import scan_writer
 import tiff_writer as tw
 from PIL import ExifTags, Image
@@ -63,6 +64,10 @@ def jpeg_gpu(rng):
     yield jpeg(noise(rng, 96, 96), "420", 100, restart=5)
     yield jpeg(noise(rng, 96, 96), "444", 100)
     yield jpeg(noise(rng, 192, 192), "420", 100)
+    # Long enough for several windows of every walk, and for several runs of DC sums.
+    yield jpeg(noise(rng, 64, 64), "444", 100, progressive=True)
+    yield from (jpeg(picture(rng, 150, 170), "444", 20, n, progressive=True) for n in (0, 45))
+    yield jpeg(np.pad(noise(rng, 9, 9), ((150, 40), (99, 99), (0, 0))), "grey", progressive=True)
     # Too long for the parallel kernels to settle.
     yield from (jpeg_writer.unsynchronisable_jpeg(rng, side) for side in (104, 192))
 
@@ -75,6 +80,13 @@ def jpeg_cpu(rng):
     yield jpeg(noise(rng, 96, 96), "444", 100)
     yield random_jpeg(rng, most=40).replace(b"\xff\xc0", b"\xff\xc9", 1)  # arithmetic coding
     yield random_jpeg(rng, most=40, progressive=True).replace(b"\xff\xc2", b"\xff\xca", 1)
+
+
+def pixel_patterns(rng):
+    """Bytes that the encoder's target repeats: flat, striped, noisy, saturated and nearly flat."""
+    yield from (b"\0", b"\x80", b"\xff", b"\0\xff", bytes(24) + b"\xff" * 24, bytes(500) + b"\xff")
+    for levels in (range(256), (0, 255), (127, 128, 129)):
+        yield from (rng.choice(levels, size).astype(np.uint8).tobytes() for size in (61, 4001))
 
 
 def metadata(_):
@@ -120,11 +132,26 @@ def animated(rng, format, mode, **options):
     )
 
 
-def png(rng):
-    def chunk(name, data):
-        return (
-            struct.pack(">I", len(data)) + name + data + zlib.crc32(name + data).to_bytes(4, "big")
+def long_pngs(rng):
+    """Wide and tall enough for several bands of rows, with pixels of every size. The last are so
+    long that a region leaves part of the stream uninflated."""
+
+    def file(kind, depth, interlaced, size, cycle):
+        samples = np.resize(
+            pngs.random_samples(rng, kind, depth, 1, 7), (*size, pngs.CHANNELS[kind])
         )
+        stream = zlib.compress(pngs.scanlines(samples, depth, interlaced, cycle), 9)
+        colours = pngs.chunk(b"PLTE", rng.bytes(3 << depth)) if kind == pngs.PALETTE else b""
+        return pngs.png(samples, kind, depth, interlaced, colours, stream=stream, piece=200)
+
+    ways = itertools.cycle(itertools.product(([4], [4, 3, 4, 1, 4, 2, 4, 0]), (False, False, True)))
+    for (kind, depth), (cycle, interlaced) in zip(pngs.KINDS, ways, strict=False):
+        yield file(kind, depth, interlaced, (70, max(100, 200 // depth)), cycle)
+    yield from (file(pngs.RGBA, 16, interlaced, (420, 70), [4]) for interlaced in (False, True))
+
+
+def png(rng):
+    chunk = pngs.chunk
 
     def file(kind, depth, interlaced, chunks=b""):
         """Each byte of its rows names a filter, and is stored, so that any header fits them."""
@@ -148,6 +175,7 @@ def png(rng):
     ):
         yield file(2, 8, 0, chunk(name, data))
     yield animated(rng, "PNG", "RGBA")
+    yield from long_pngs(rng)
 
 
 def gif(rng):

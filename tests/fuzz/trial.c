@@ -6,7 +6,7 @@
 
 enum {
     MAX_PIXELS = 1 << 17,
-    MAX_SCANS = 32,
+    MAX_SCANS = 70, /* more than the kernels take */
     /* Larger blocks are fresh pages, which calloc relies on to be zero. */
     LARGEST_FILLED_BLOCK = 64 << 10,
 };

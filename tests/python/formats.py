@@ -150,12 +150,6 @@ def assert_cuts_right(file, lengths=None):
     return compared
 
 
-def pack_bits(values, bits):
-    """Rows of small values as rows of bytes, with the first value in the highest bits."""
-    spread = np.unpackbits(values.astype(np.uint8)[..., None], axis=-1)[..., 8 - bits :]
-    return np.packbits(spread.reshape(len(values), -1), axis=-1)
-
-
 def mutations(rng, file, count, start=0):
     """Copies of the file with a bit flipped or a byte replaced, from the index `start` on."""
     for _ in range(count):

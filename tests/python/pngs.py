@@ -4,7 +4,6 @@ import struct
 import zlib
 
 import numpy as np
-from formats import pack_bits
 
 GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 CHANNELS = {GREY: 1, RGB: 3, PALETTE: 1, GREY_ALPHA: 2, RGBA: 4}
@@ -22,6 +21,12 @@ ADAM7 = (
     (0, 1, 2, 2),
     (1, 0, 2, 1),
 )
+
+
+def pack_bits(values, bits):
+    """Rows of small values as rows of bytes, with the first value in the highest bits."""
+    spread = np.unpackbits(values.astype(np.uint8)[..., None], axis=-1)[..., 8 - bits :]
+    return np.packbits(spread.reshape(len(values), -1), axis=-1)
 
 
 def chunk(name, data=b"", crc=None):

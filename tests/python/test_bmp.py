@@ -12,9 +12,9 @@ from formats import (
     assert_right_in_every_mode,
     error_kinds,
     mutations,
-    pack_bits,
 )
 from PIL import Image
+from pngs import pack_bits
 from samples import between, noise, pillow_file
 
 import pixfeed as pf

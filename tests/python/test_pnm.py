@@ -10,8 +10,8 @@ from formats import (
     assert_right_in_every_mode,
     error_kinds,
     mutations,
-    pack_bits,
 )
+from pngs import pack_bits
 
 import pixfeed as pf
 
