@@ -38,7 +38,7 @@ typedef struct pxf_paint_tile {
 } pxf_paint_tile;
 
 /* Each takes a pxf_paint_tile. The first is for a line or a polygon. */
-void pxf_paint_edges(const void *tile);
-void pxf_paint_glyphs(const void *tile);
+void pxf_paint_edges(const void *job);
+void pxf_paint_glyphs(const void *job);
 
 #endif

@@ -25,7 +25,7 @@ static const bearings unmet = {
 
 /* The bits from `first` up. */
 PXF_SPECIALISED uint64_t bits_from(int32_t first) {
-    return first < PXF_PAINT_TILE_DABS ? UINT64_MAX << first : 0;
+    return first < PXF_PAINT_TILE_DABS ? UINT64_MAX << PXF_MAX(first, 0) : 0;
 }
 
 PXF_SPECIALISED void meet_dab(bearings *dab, bool was_met, pxf_edge edge, int32_t y, int32_t x,
