@@ -53,6 +53,17 @@ PXF_INLINE uint8_t *pxf_element_at(const pxf_image *image, int32_t y, int32_t x,
     return image->data + y * image->stride_y + x * image->stride_x + channel * image->stride_c;
 }
 
+/* Whether each row is one run of elements. There may be gaps between rows. */
+PXF_INLINE bool pxf_has_packed_pixels(const pxf_image *image) {
+    return image->stride_x == image->shape.channels * pxf_dtype_size(image->dtype) &&
+           (image->shape.channels == 1 || image->stride_c == pxf_dtype_size(image->dtype));
+}
+
+PXF_INLINE bool pxf_is_packed_rgb(const pxf_image *image) {
+    return image->dtype == PXF_UINT8 && image->shape.channels == 3 && image->stride_c == 1 &&
+           image->stride_x == 3;
+}
+
 /* The offsets from `data` of the first byte that an image covers, and of the one after its last. */
 PXF_INLINE int64_t pxf_image_reach(const pxf_image *image, bool upwards) {
     const int64_t reaches[] = {image->stride_y * (image->shape.height - 1),

@@ -142,3 +142,12 @@ void pxf_work_release(pxf_work *work) {
         pxf_buffer_release(work->commands.items[i].buffer);
     free(work->commands.items);
 }
+
+pxf_status pxf_work_finish(pxf_work *work, pxf_status recorded) {
+    pxf_status status = recorded == PXF_OK ? pxf_work_submit(work, NULL) : recorded;
+    if (status == PXF_OK)
+        status = pxf_staging_fence(work->staging);
+    pxf_work_release(work);
+    pxf_staging_release(work->staging);
+    return status;
+}

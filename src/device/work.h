@@ -63,4 +63,8 @@ pxf_status pxf_work_submit(pxf_work *work, const pxf_work_events *events);
 /* Lets go of the work's buffers, submitted or not. */
 void pxf_work_release(pxf_work *work);
 
+/* Ends work that has its staging to itself. It is queued if `recorded` is PXF_OK, and both are
+ * released in any case. */
+pxf_status pxf_work_finish(pxf_work *work, pxf_status recorded);
+
 #endif

@@ -126,16 +126,14 @@ static void mix_sample(void *tasks, size_t index) {
     pxf_mix_routine.cpu((const pxf_task *)tasks + index);
 }
 
-static pxf_status queue_tasks(pxf_work *work, const pxf_task *tasks, const pxf_batch *in,
-                              const pxf_batch *out) {
+static pxf_status record_tasks(pxf_work *work, const pxf_task *tasks, const pxf_batch *in,
+                               const pxf_batch *out) {
     pxf_mirror staged;
     PXF_TRY(pxf_batch_use(in, work));
     PXF_TRY(pxf_batch_use(out, work));
     PXF_TRY(pxf_staging_reserve(work->staging, in->count * sizeof *tasks, &staged));
     memcpy(staged.host, tasks, in->count * sizeof *tasks);
-    PXF_TRY(pxf_mix_routine.gpu(work, staged, in->count));
-    PXF_TRY(pxf_work_submit(work, NULL));
-    return pxf_staging_fence(work->staging);
+    return pxf_mix_routine.gpu(work, staged, in->count);
 }
 
 /* `in` and `out` are frames, of which each sample has as many. */
@@ -162,9 +160,7 @@ static pxf_status mix_frames(const pxf_mixing *mixing, const pxf_batch *in,
         pxf_staging_init(&staging, in->context, stream, count * sizeof *tasks,
                          mixing->memory_limit);
         pxf_work work = {.staging = &staging, .stream = stream};
-        status = queue_tasks(&work, tasks, in, out);
-        pxf_work_release(&work);
-        pxf_staging_release(&staging);
+        status = pxf_work_finish(&work, record_tasks(&work, tasks, in, out));
     } else {
         pxf_parallel_for(mixing->threads, count, mix_sample, tasks);
     }

@@ -26,15 +26,13 @@ static pxf_status run_on_cpu(pxf_program *const *programs, size_t count, pxf_thr
     return status;
 }
 
-static pxf_status queue_work(pxf_work *work, pxf_program *const *programs, size_t count,
-                             pxf_batch *const *batches, size_t batch_count) {
+static pxf_status record_programs(pxf_work *work, pxf_program *const *programs, size_t count,
+                                  pxf_batch *const *batches, size_t batch_count) {
     for (size_t i = 0; i < batch_count; i++)
         PXF_TRY(pxf_batch_use(batches[i], work));
     for (size_t i = 0; i < count; i++)
         PXF_TRY(pxf_run_stage(work->staging, programs[i]));
-    PXF_TRY(pxf_run_record(work, programs, count, (pxf_buffer *[]){NULL}));
-    PXF_TRY(pxf_work_submit(work, NULL));
-    return pxf_staging_fence(work->staging);
+    return pxf_run_record(work, programs, count, (pxf_buffer *[]){NULL});
 }
 
 pxf_status pxf_run_now(pxf_program *const *programs, size_t count, pxf_batch *const *batches,
@@ -46,8 +44,5 @@ pxf_status pxf_run_now(pxf_program *const *programs, size_t count, pxf_batch *co
     pxf_staging staging;
     pxf_staging_init_early(&staging, batches[0]->context, stream, count * sizeof(pxf_task));
     pxf_work work = {.staging = &staging, .stream = stream};
-    const pxf_status status = queue_work(&work, programs, count, batches, batch_count);
-    pxf_work_release(&work);
-    pxf_staging_release(&staging);
-    return status;
+    return pxf_work_finish(&work, record_programs(&work, programs, count, batches, batch_count));
 }

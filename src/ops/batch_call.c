@@ -9,19 +9,32 @@ pxf_status pxf_batch_call_args(const pxf_batch_call *call, size_t place, pxf_val
     return status;
 }
 
+pxf_status pxf_batch_call_visit(const pxf_batch_call *call, pxf_sample_visitor *visit,
+                                void *context) {
+    for (size_t place = 0; place < call->count; place++) {
+        if (!call->wanted[place])
+            continue;
+        pxf_value room[PXF_MAX_ARGS];
+        const pxf_value *args = NULL;
+        PXF_TRY(pxf_batch_call_args(call, place, room, &args));
+        const pxf_status status = visit(call, place, args, context);
+        if (status != PXF_OK) {
+            pxf_prefix_error("sample %zu", place);
+            return status;
+        }
+    }
+    return PXF_OK;
+}
+
 pxf_random pxf_batch_call_random(const pxf_batch_call *call, size_t place) {
     const uint64_t key = pxf_random_split(call->random_key, call->numbers[place]);
     return (pxf_random){pxf_random_split(key, call->node->random_step), 0};
 }
 
-static const char *input_name(const pxf_batch_call *call, size_t input) {
-    return pxf_input_name(&call->node->op->info, input);
-}
-
 pxf_status pxf_batch_call_check_images(const pxf_batch_call *call, size_t input) {
     const pxf_status status = pxf_batch_check_images(call->inputs[input]);
     if (status != PXF_OK)
-        pxf_prefix_error("%s", input_name(call, input));
+        pxf_prefix_error("%s", pxf_batch_call_input_name(call, input));
     return status;
 }
 
@@ -32,8 +45,8 @@ pxf_status pxf_batch_call_check_sizes(const pxf_batch_call *call, size_t input) 
         const pxf_shape first = call->inputs[0]->samples[i].image.shape;
         if (call->wanted[i] && (own.height != first.height || own.width != first.width))
             return pxf_fail(PXF_ERROR_ARGUMENT, "sample %zu: %s is %dx%d, and %s is %dx%d", i,
-                            input_name(call, input), own.height, own.width, input_name(call, 0),
-                            first.height, first.width);
+                            pxf_batch_call_input_name(call, input), own.height, own.width,
+                            pxf_batch_call_input_name(call, 0), first.height, first.width);
     }
     return PXF_OK;
 }

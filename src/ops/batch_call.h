@@ -22,6 +22,17 @@ typedef struct pxf_batch_call {
 pxf_status pxf_batch_call_args(const pxf_batch_call *call, size_t place, pxf_value *room,
                                const pxf_value **args);
 
+typedef pxf_status pxf_sample_visitor(const pxf_batch_call *call, size_t place,
+                                      const pxf_value *args, void *context);
+
+/* Visits the wanted samples in order, with their checked arguments. A failure names its sample. */
+pxf_status pxf_batch_call_visit(const pxf_batch_call *call, pxf_sample_visitor *visit,
+                                void *context);
+
+static inline const char *pxf_batch_call_input_name(const pxf_batch_call *call, size_t input) {
+    return pxf_input_name(&call->node->op->info, input);
+}
+
 pxf_random pxf_batch_call_random(const pxf_batch_call *call, size_t place);
 
 /* A batch for the caller to give shapes and memory, in which the samples that are not wanted are

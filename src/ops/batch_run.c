@@ -46,18 +46,14 @@ pxf_status pxf_batch_run_work(const pxf_batch_call *call,
         status = use_batches(&work, outputs, output_count);
     if (status == PXF_OK)
         status = record(context, &work);
-    if (status == PXF_OK)
-        status = pxf_work_submit(&work, NULL);
-    if (status == PXF_OK)
-        status = pxf_staging_fence(&staging);
-    pxf_work_release(&work);
-    pxf_staging_release(&staging);
-    return status;
+    return pxf_work_finish(&work, status);
 }
 
 typedef struct task_list {
     pxf_sample_task *items;
     size_t count;
+    pxf_task_maker *make;
+    void *context;
 } task_list;
 
 static pxf_status run_task(void *context, size_t place) {
@@ -121,28 +117,17 @@ static pxf_status record_tasks(void *context, pxf_work *work) {
     return PXF_OK;
 }
 
-static pxf_status make_tasks(const pxf_batch_call *call, pxf_task_maker *make, void *context,
-                             pxf_sample_task *tasks) {
-    for (size_t place = 0; place < call->count; place++) {
-        if (!call->wanted[place])
-            continue;
-        pxf_value room[PXF_MAX_ARGS];
-        const pxf_value *args = NULL;
-        PXF_TRY(pxf_batch_call_args(call, place, room, &args));
-        const pxf_status status = make(call, place, args, context, &tasks[place]);
-        if (status != PXF_OK) {
-            pxf_prefix_error("sample %zu", place);
-            return status;
-        }
-    }
-    return PXF_OK;
+static pxf_status make_task(const pxf_batch_call *call, size_t place, const pxf_value *args,
+                            void *context) {
+    const task_list *list = context;
+    return list->make(call, place, args, list->context, &list->items[place]);
 }
 
 pxf_status pxf_batch_run_tasks(const pxf_batch_call *call, pxf_task_maker *make, void *context,
                                pxf_batch *const *outputs, size_t output_count) {
-    task_list list = {calloc(call->count + 1, sizeof(pxf_sample_task)), call->count};
+    task_list list = {calloc(call->count + 1, sizeof(pxf_sample_task)), call->count, make, context};
     pxf_status status =
-        list.items ? make_tasks(call, make, context, list.items) : pxf_fail_memory("a batch");
+        list.items ? pxf_batch_call_visit(call, make_task, &list) : pxf_fail_memory("a batch");
     if (status == PXF_OK)
         status = call->context->gpu
                      ? pxf_batch_run_work(call, record_tasks, &list, outputs, output_count)

@@ -1,15 +1,23 @@
 #include "ops/routine.h"
 
-pxf_status pxf_record_per_pixel(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks,
-                                size_t count) {
+pxf_status pxf_record_per_task(pxf_work *work, pxf_kernel *kernel,
+                               uint32_t (*count_blocks)(const pxf_task *task), pxf_mirror tasks,
+                               size_t count) {
     pxf_grid_builder grid;
     PXF_TRY(pxf_grid_begin(work, count, &grid));
-    for (size_t i = 0; i < count; i++) {
-        const pxf_shape shape = ((const pxf_task *)tasks.host)[i].out.shape;
-        pxf_grid_add(&grid, (uint32_t)PXF_DIV_UP(shape.height * shape.width, PXF_PIXEL_THREADS));
-    }
+    for (size_t i = 0; i < count; i++)
+        pxf_grid_add(&grid, count_blocks((const pxf_task *)tasks.host + i));
     const pxf_task_args args = {tasks.device, grid.grid};
     return pxf_work_launch(work, kernel, args.grid.blocks, &args, sizeof args);
+}
+
+static uint32_t pixel_blocks(const pxf_task *task) {
+    return (uint32_t)PXF_DIV_UP(task->out.shape.height * task->out.shape.width, PXF_PIXEL_THREADS);
+}
+
+pxf_status pxf_record_per_pixel(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks,
+                                size_t count) {
+    return pxf_record_per_task(work, kernel, pixel_blocks, tasks, count);
 }
 
 pxf_status pxf_record_per_tile(pxf_work *work, pxf_kernel *kernel, int32_t side, pxf_mirror tasks,

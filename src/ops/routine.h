@@ -15,6 +15,11 @@ typedef struct pxf_routine {
     pxf_status (*stage)(pxf_staging *staging, pxf_task *task);
 } pxf_routine;
 
+/* Records one launch that takes pxf_task_args, with as many thread blocks as each task needs. */
+pxf_status pxf_record_per_task(pxf_work *work, pxf_kernel *kernel,
+                               uint32_t (*count_blocks)(const pxf_task *task), pxf_mirror tasks,
+                               size_t count);
+
 /* Records one launch of a kernel that PXF_PIXEL_KERNEL defines. */
 pxf_status pxf_record_per_pixel(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks, size_t count);
 

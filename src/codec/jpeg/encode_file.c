@@ -1,5 +1,6 @@
 #include "codec/jpeg/encode_file.h"
 
+#include "codec/jpeg/header.h"
 #include "codec/jpeg/markers.h"
 
 #include <limits.h>
@@ -46,9 +47,7 @@ static void put_number(uint8_t *bytes, size_t number) {
 static bool write_table(const pxf_jpeg_code_lists *lists, uint8_t name, pxf_output *output) {
     const pxf_jpeg_code_list *list =
         &(name & AC_CLASS ? lists->ac : lists->dc)[name % PXF_JPEG_TABLE_PAIRS];
-    size_t size = sizeof list->codes_of_length;
-    for (int i = 0; i < PXF_JPEG_MAX_CODE_BITS; i++)
-        size += list->codes_of_length[i];
+    const size_t size = pxf_jpeg_huffman_size(list->codes_of_length);
     uint8_t start[] = {0xff, PXF_JPEG_DHT, 0, 0, name};
     put_number(start + PXF_JPEG_MARKER_BYTES, sizeof start - PXF_JPEG_MARKER_BYTES + size);
     return pxf_output_append(output, start, sizeof start) && pxf_output_append(output, list, size);

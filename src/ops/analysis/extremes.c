@@ -75,10 +75,7 @@ PXF_SPECIALISED void find_extremes(const pxf_extremes_job *job) {
 PXF_JOB_FOR_EACH_TIER(static, extremes_on_cpu, pxf_extremes_job, find_extremes)
 
 static bool is_packed(const pxf_image *image) {
-    const pxf_image packed =
-        pxf_image_packed(NULL, image->shape, (pxf_format){image->dtype, PXF_LAYOUT_HWC});
-    return image->stride_y == packed.stride_y && image->stride_x == packed.stride_x &&
-           (image->stride_c == packed.stride_c || image->shape.channels == 1);
+    return pxf_has_packed_pixels(image) && image->stride_y == image->stride_x * image->shape.width;
 }
 
 static pxf_status describe_extremes(const pxf_batch_call *call, size_t place, const pxf_value *args,

@@ -1,9 +1,5 @@
 #include "ops/analysis/inputs.h"
 
-static const char *name_of(const pxf_batch_call *call, size_t input) {
-    return call->node->op->info.inputs[input].name;
-}
-
 pxf_status pxf_input_rows(const pxf_batch_call *call, size_t input, size_t place,
                           int32_t max_columns, pxf_rows *rows) {
     const pxf_batch *batch = call->inputs[input];
@@ -14,13 +10,13 @@ pxf_status pxf_input_rows(const pxf_batch_call *call, size_t input, size_t place
         return PXF_OK;
     if (ndim != 2 && (ndim != 3 || dims.shape[1] != 1))
         return pxf_fail(PXF_ERROR_ARGUMENT, "%s has %d dimensions; it must be a table with 2",
-                        name_of(call, input), ndim);
+                        pxf_batch_call_input_name(call, input), ndim);
     const int64_t count = dims.shape[0], columns = dims.shape[ndim - 1];
     if (count > PXF_MAX_TABLE_ROWS || columns > max_columns)
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "%s is %lldx%lld; the limits are %d rows and %d columns",
-                        name_of(call, input), (long long)count, (long long)columns,
-                        PXF_MAX_TABLE_ROWS, max_columns);
+                        pxf_batch_call_input_name(call, input), (long long)count,
+                        (long long)columns, PXF_MAX_TABLE_ROWS, max_columns);
     *rows = (pxf_rows){.data = batch->samples[place].image.data,
                        .row_stride = dims.strides[0],
                        .column_stride = dims.strides[ndim - 1],
@@ -37,7 +33,8 @@ pxf_status pxf_input_points(const pxf_batch_call *call, size_t input, size_t pla
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "%s has %d columns; it must have 2, for x and y, or the %d of sift's "
                         "keypoints",
-                        name_of(call, input), points->columns, PXF_KEYPOINT_COLUMNS);
+                        pxf_batch_call_input_name(call, input), points->columns,
+                        PXF_KEYPOINT_COLUMNS);
     return PXF_OK;
 }
 
@@ -53,7 +50,7 @@ pxf_status pxf_input_slices(const pxf_batch_call *call, size_t input, size_t pla
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "%s has the layout \"%s\"; it must have HW, and may have one of D and F "
                         "before that",
-                        name_of(call, input), letters);
+                        pxf_batch_call_input_name(call, input), letters);
     *slices = (pxf_slices){
         .first = {.data = batch->samples[place].image.data, .dtype = batch->format.dtype}};
     const int64_t depth = deep ? dims.shape[deep - letters] : 1;
@@ -61,8 +58,8 @@ pxf_status pxf_input_slices(const pxf_batch_call *call, size_t input, size_t pla
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "%s, as %s, must have 1 to %d channels, sides of 1 to %d, and at most %d "
                         "pixels in an image%s",
-                        name_of(call, input), letters, PXF_MAX_CHANNELS, PXF_MAX_SIDE,
-                        PXF_MAX_PIXELS,
+                        pxf_batch_call_input_name(call, input), letters, PXF_MAX_CHANNELS,
+                        PXF_MAX_SIDE, PXF_MAX_PIXELS,
                         !deep && strchr(letters, 'C')
                             ? "; give a stack of images the layout NHW, and a volume DHW"
                             : "");
@@ -76,7 +73,7 @@ pxf_status pxf_input_image(const pxf_batch_call *call, size_t input, size_t plac
     const char *letters = pxf_format_letters(&call->inputs[input]->format);
     if (strpbrk(letters, "DF"))
         return pxf_fail(PXF_ERROR_ARGUMENT, "%s has the layout \"%s\"; it must be a single image",
-                        name_of(call, input), letters);
+                        pxf_batch_call_input_name(call, input), letters);
     pxf_slices slices;
     PXF_TRY(pxf_input_slices(call, input, place, &slices));
     *image = slices.first;
@@ -91,13 +88,15 @@ pxf_status pxf_input_mask(const pxf_batch_call *call, size_t place, pxf_slices *
     PXF_TRY(pxf_input_slices(call, 1, place, mask));
     const pxf_shape own = mask->first.shape, wanted = image.first.shape;
     if (own.channels != 1)
-        return pxf_fail(PXF_ERROR_ARGUMENT, "%s has %d channels; it must have 1", name_of(call, 1),
-                        own.channels);
+        return pxf_fail(PXF_ERROR_ARGUMENT, "%s has %d channels; it must have 1",
+                        pxf_batch_call_input_name(call, 1), own.channels);
     if (own.height != wanted.height || own.width != wanted.width)
-        return pxf_fail(PXF_ERROR_ARGUMENT, "%s is %dx%d, and %s is %dx%d", name_of(call, 1),
-                        own.height, own.width, name_of(call, 0), wanted.height, wanted.width);
+        return pxf_fail(PXF_ERROR_ARGUMENT, "%s is %dx%d, and %s is %dx%d",
+                        pxf_batch_call_input_name(call, 1), own.height, own.width,
+                        pxf_batch_call_input_name(call, 0), wanted.height, wanted.width);
     if (mask->depth != image.depth)
-        return pxf_fail(PXF_ERROR_ARGUMENT, "%s has a depth of %d, and %s of %d", name_of(call, 1),
-                        mask->depth, name_of(call, 0), image.depth);
+        return pxf_fail(PXF_ERROR_ARGUMENT, "%s has a depth of %d, and %s of %d",
+                        pxf_batch_call_input_name(call, 1), mask->depth,
+                        pxf_batch_call_input_name(call, 0), image.depth);
     return PXF_OK;
 }

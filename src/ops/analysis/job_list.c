@@ -22,20 +22,19 @@ pxf_status pxf_with_job_list(const pxf_batch_call *call, size_t job_size,
     return status;
 }
 
-pxf_status pxf_job_list_describe(pxf_job_list *list,
-                                 pxf_status (*describe)(const pxf_batch_call *call, size_t place,
-                                                        const pxf_value *args, void *job)) {
-    PXF_FOR_WANTED (place, list) {
-        pxf_value room[PXF_MAX_ARGS];
-        const pxf_value *args = NULL;
-        PXF_TRY(pxf_batch_call_args(list->call, place, room, &args));
-        const pxf_status status = describe(list->call, place, args, pxf_job_at(list, place));
-        if (status != PXF_OK) {
-            pxf_prefix_error("sample %zu", place);
-            return status;
-        }
-    }
-    return PXF_OK;
+typedef struct description {
+    const pxf_job_list *list;
+    pxf_sample_visitor *describe;
+} description;
+
+static pxf_status describe_job(const pxf_batch_call *call, size_t place, const pxf_value *args,
+                               void *context) {
+    const description *own = context;
+    return own->describe(call, place, args, pxf_job_at(own->list, place));
+}
+
+pxf_status pxf_job_list_describe(pxf_job_list *list, pxf_sample_visitor *describe) {
+    return pxf_batch_call_visit(list->call, describe_job, &(description){list, describe});
 }
 
 pxf_status pxf_job_list_allocate(pxf_job_list *list, pxf_batch *result) {

@@ -34,10 +34,8 @@ static inline void *pxf_job_at(const pxf_job_list *list, size_t place) {
     return list->jobs + place * list->job_size;
 }
 
-/* Calls `describe` for each wanted sample, with its checked arguments. A failure names it. */
-pxf_status pxf_job_list_describe(pxf_job_list *list,
-                                 pxf_status (*describe)(const pxf_batch_call *call, size_t place,
-                                                        const pxf_value *args, void *job));
+/* As pxf_batch_call_visit, with the sample's job as the context. */
+pxf_status pxf_job_list_describe(pxf_job_list *list, pxf_sample_visitor *describe);
 
 /* Hands out the parts of one job's scratch memory, each aligned to 16 bytes. */
 typedef struct pxf_carver {

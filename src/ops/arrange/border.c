@@ -76,17 +76,14 @@ static pxf_status frame_on_cpu(const pxf_task *task) {
 
 PXF_IMPORT_KERNEL(border, make_border, PXF_BORDER_THREADS);
 
+static uint32_t count_bands(const pxf_task *task) {
+    const pxf_shape shape = task->out.shape;
+    const int32_t planes = pxf_channels_in_a_run(&task->in, &task->out) == 1 ? shape.channels : 1;
+    return (uint32_t)(planes * PXF_DIV_UP(shape.height, PXF_BORDER_ROWS));
+}
+
 static pxf_status frame_on_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder bands;
-    PXF_TRY(pxf_grid_begin(work, count, &bands));
-    for (const pxf_task *task = tasks.host; bands.grid.samples < count; task++) {
-        const pxf_shape shape = task->out.shape;
-        const int32_t planes =
-            pxf_channels_in_a_run(&task->in, &task->out) == 1 ? shape.channels : 1;
-        pxf_grid_add(&bands, (uint32_t)(planes * PXF_DIV_UP(shape.height, PXF_BORDER_ROWS)));
-    }
-    const pxf_task_args args = {tasks.device, bands.grid};
-    return pxf_work_launch(work, &make_border, args.grid.blocks, &args, sizeof args);
+    return pxf_record_per_task(work, &make_border, count_bands, tasks, count);
 }
 
 static const pxf_routine routine = {"make_border", frame_on_cpu, frame_on_gpu, NULL};

@@ -10,8 +10,7 @@ void pxf_planes_settle(pxf_task *task) {
     pxf_planes *planes = PXF_PARAMS_OF(task, pxf_planes);
     pxf_image *whole = &task->in;
     const int64_t size = pxf_dtype_size(whole->dtype), width = whole->shape.width;
-    planes->is_dense = whole->stride_x == size * whole->shape.channels &&
-                       (whole->stride_c == size || whole->shape.channels == 1);
+    planes->is_dense = pxf_has_packed_pixels(whole);
     planes->adds_alpha = planes->is_dense && whole->shape.channels == 4;
     bool is_one_row = whole->stride_y == width * whole->stride_x;
     for (int32_t c = 0; c < whole->shape.channels; c++) {
@@ -172,24 +171,17 @@ static pxf_status merge_on_cpu(const pxf_task *task) {
 PXF_IMPORT_KERNEL(channels, split_channels, PXF_CHANNEL_THREADS);
 PXF_IMPORT_KERNEL(channels, merge_channels, PXF_CHANNEL_THREADS);
 
-static pxf_status record(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder runs;
-    PXF_TRY(pxf_grid_begin(work, count, &runs));
-    for (const pxf_task *task = tasks.host; runs.grid.samples < count; task++) {
-        const int32_t length = PXF_CHANNEL_BLOCK_BYTES / pxf_dtype_size(task->in.dtype);
-        const pxf_shape shape = task->in.shape;
-        pxf_grid_add(&runs, (uint32_t)(shape.height * PXF_DIV_UP(shape.width, length)));
-    }
-    const pxf_task_args args = {tasks.device, runs.grid};
-    return pxf_work_launch(work, kernel, args.grid.blocks, &args, sizeof args);
+static uint32_t count_runs(const pxf_task *task) {
+    const int32_t length = PXF_CHANNEL_BLOCK_BYTES / pxf_dtype_size(task->in.dtype);
+    return (uint32_t)(task->in.shape.height * PXF_DIV_UP(task->in.shape.width, length));
 }
 
 static pxf_status split_on_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {
-    return record(work, &split_channels, tasks, count);
+    return pxf_record_per_task(work, &split_channels, count_runs, tasks, count);
 }
 
 static pxf_status merge_on_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {
-    return record(work, &merge_channels, tasks, count);
+    return pxf_record_per_task(work, &merge_channels, count_runs, tasks, count);
 }
 
 const pxf_routine pxf_split_routine = {"split", split_on_cpu, split_on_gpu, NULL};

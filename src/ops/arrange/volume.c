@@ -16,17 +16,14 @@ __attribute__((flatten)) static pxf_status resize_on_cpu(const pxf_task *shared)
 
 PXF_IMPORT_KERNEL(volume, resize_volumes, PXF_VOLUME_THREADS);
 
+static uint32_t column_blocks(const pxf_task *task) {
+    const pxf_volume *volume = PXF_PARAMS_OF(task, const pxf_volume);
+    const int32_t runs = PXF_DIV_UP(volume->out_size[PXF_VOLUME_D], PXF_VOLUME_RUN);
+    return (uint32_t)runs * PXF_DIV_UP(pxf_slice_elements(volume), PXF_VOLUME_THREADS);
+}
+
 static pxf_status resize_on_gpu(pxf_work *work, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder columns;
-    PXF_TRY(pxf_grid_begin(work, count, &columns));
-    for (const pxf_task *task = tasks.host; columns.grid.samples < count; task++) {
-        const pxf_volume *volume = PXF_PARAMS_OF(task, const pxf_volume);
-        const int32_t runs = PXF_DIV_UP(volume->out_size[PXF_VOLUME_D], PXF_VOLUME_RUN);
-        pxf_grid_add(&columns,
-                     (uint32_t)runs * PXF_DIV_UP(pxf_slice_elements(volume), PXF_VOLUME_THREADS));
-    }
-    const pxf_task_args args = {tasks.device, columns.grid};
-    return pxf_work_launch(work, &resize_volumes, args.grid.blocks, &args, sizeof args);
+    return pxf_record_per_task(work, &resize_volumes, column_blocks, tasks, count);
 }
 
 static const pxf_routine routine = {"resize_volume", resize_on_cpu, resize_on_gpu, NULL};

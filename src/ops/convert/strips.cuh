@@ -152,7 +152,7 @@ PXF_DEVICE uint32_t pxf_move_planes(const pxf_strip &strip, uint8_t *packed, pxf
 template <bool READS>
 PXF_DEVICE void pxf_move_strip(const pxf_strip &strip, uint8_t *packed, pxf_team team) {
     const pxf_image &image = strip.image;
-    if (!pxf_strip_rows_are_packed(&image)) {
+    if (!pxf_has_packed_pixels(&image)) {
         const int32_t size = pxf_dtype_size(image.dtype);
         if (size == 1)
             pxf_move_elements<READS, uint8_t>(strip, pxf_move_planes<READS>(strip, packed, team),

@@ -19,11 +19,6 @@ PXF_INLINE int32_t pxf_strip_pixel_bytes(const pxf_image *image) {
     return image->shape.channels * pxf_dtype_size(image->dtype);
 }
 
-PXF_INLINE bool pxf_strip_rows_are_packed(const pxf_image *image) {
-    return image->stride_x == pxf_strip_pixel_bytes(image) &&
-           (image->shape.channels == 1 || image->stride_c == pxf_dtype_size(image->dtype));
-}
-
 /* A task's work, as a number of units, and how many of them a thread block takes. */
 typedef struct pxf_strip_load {
     int32_t units, capacity;

@@ -5,7 +5,7 @@ static uint8_t *in_place(const pxf_strip *strip) {
     const pxf_image *image = &strip->image;
     const int32_t width = image->shape.width, x = strip->first % width;
     const bool has_no_gap = x + strip->count <= width || image->stride_y == image->stride_x * width;
-    return pxf_strip_rows_are_packed(image) && has_no_gap
+    return pxf_has_packed_pixels(image) && has_no_gap
                ? pxf_element_at(image, strip->first / width, x, 0)
                : NULL;
 }
@@ -29,7 +29,7 @@ static void copy_channel(uint8_t *to, int64_t to_step, const uint8_t *from, int6
 static void move_in_row(const pxf_image *image, uint8_t *own, uint8_t *packed, int32_t count,
                         bool reads) {
     const int32_t size = pxf_dtype_size(image->dtype), pixel = pxf_strip_pixel_bytes(image);
-    if (pxf_strip_rows_are_packed(image)) {
+    if (pxf_has_packed_pixels(image)) {
         memcpy(reads ? packed : own, reads ? own : packed, (size_t)count * (size_t)pixel);
         return;
     }

@@ -46,12 +46,13 @@ static pxf_status take_column(const pxf_batch_call *call, size_t input, size_t p
     PXF_TRY(pxf_array_input(call, input, place, MOST_BOXES, column));
     if (column->shape[0] != boxes)
         return pxf_fail(PXF_ERROR_ARGUMENT, "there are %d %s for %d boxes", column->shape[0],
-                        pxf_input_name(&call->node->op->info, input), boxes);
+                        pxf_batch_call_input_name(call, input), boxes);
     return PXF_OK;
 }
 
 static pxf_status make_job(const pxf_batch_call *call, size_t place, const pxf_value *args,
-                           pxf_nms_job *job) {
+                           void *jobs) {
+    pxf_nms_job *job = (pxf_nms_job *)jobs + place;
     PXF_TRY(pxf_table_input(call, BOXES, place, MOST_BOXES, 4, &job->boxes));
     const int32_t boxes = job->boxes.shape[0];
     PXF_TRY(take_column(call, SCORES, place, boxes, &job->scores));
@@ -78,19 +79,10 @@ typedef struct suppression {
 
 /* The result gets room for every box, and is cut short once the counts are known. */
 static pxf_status plan(const pxf_batch_call *call, suppression *own) {
-    for (size_t place = 0; place < call->count; place++) {
-        if (!call->wanted[place])
-            continue;
-        pxf_value room[PXF_MAX_ARGS];
-        const pxf_value *args = NULL;
-        PXF_TRY(pxf_batch_call_args(call, place, room, &args));
-        const pxf_status status = make_job(call, place, args, &own->jobs[place]);
-        if (status != PXF_OK) {
-            pxf_prefix_error("sample %zu", place);
-            return status;
-        }
-        own->kept->dims[place].shape[0] = own->jobs[place].most_kept;
-    }
+    PXF_TRY(pxf_batch_call_visit(call, make_job, own->jobs));
+    for (size_t place = 0; place < call->count; place++)
+        if (call->wanted[place])
+            own->kept->dims[place].shape[0] = own->jobs[place].most_kept;
     PXF_TRY(pxf_batch_allocate(own->kept, call->stream, 0, 0));
     PXF_TRY(pxf_result_of_shape(call, PXF_INT32, (pxf_value){1, &(double){1}}, &own->kept_counts,
                                 &(size_t){0}));

@@ -26,11 +26,6 @@ static size_t row_room(pxf_shape shape, int32_t size) {
     return (size_t)((shape.width + size) * shape.channels + PXF_MAX_CHANNELS);
 }
 
-PXF_SPECIALISED bool is_dense(const pxf_image *image, int32_t bytes) {
-    const int32_t channels = image->shape.channels;
-    return image->stride_x == channels * bytes && (image->stride_c == bytes || channels == 1);
-}
-
 /* Adds the row `entering` to the sums, and takes `leaving` away unless that is negative. */
 PXF_SPECIALISED void slide_down(const strip *own, int32_t entering, int32_t leaving,
                                 int32_t bytes) {
@@ -41,7 +36,7 @@ PXF_SPECIALISED void slide_down(const strip *own, int32_t entering, int32_t leav
     const uint32_t taken_bits = leaving < 0 ? 0 : UINT32_MAX;
     uint32_t *restrict sums = own->sums;
     for (int32_t x = own->left, end = 0; x < own->right; x = end) {
-        const bool is_plain = is_dense(&in, bytes) && x >= 0 && x < in.shape.width;
+        const bool is_plain = pxf_has_packed_pixels(&in) && x >= 0 && x < in.shape.width;
         end = is_plain ? PXF_MIN(own->right, in.shape.width) : x + 1;
         const int64_t first = pxf_reflected(x, in.shape.width) * in.stride_x;
         const int32_t count = (end - x) * channels;
@@ -83,7 +78,7 @@ PXF_SPECIALISED void store_means(const strip *own, int32_t y, int32_t bytes) {
         means[i] = (uint32_t)(int32_t)(total * reciprocal + 0.5);
     }
     uint8_t *restrict first = pxf_element_at(&out, y, own->box.left, 0);
-    if (is_dense(&out, bytes))
+    if (pxf_has_packed_pixels(&out))
         for (int64_t i = 0; i < width * channels; i++)
             pxf_store_bits(first + i * bytes, bytes, means[i]);
     else

@@ -8,8 +8,7 @@ void pxf_brush_load(pxf_brush *brush, const pxf_image *image, pxf_ink ink) {
     const int32_t channels = image->shape.channels;
     brush->image = *image;
     brush->ink = ink;
-    brush->is_dense = image->dtype == PXF_UINT8 && image->stride_x == channels &&
-                      (image->stride_c == 1 || channels == 1);
+    brush->is_dense = image->dtype == PXF_UINT8 && pxf_has_packed_pixels(image);
     brush->has_avx2 = pxf_simd_tier() >= PXF_SIMD_AVX2;
     for (int32_t i = 0, pixel = 0; i < PXF_BRUSH_PATTERN; i += channels, pixel++)
         for (int32_t c = 0; c < channels; c++) {

@@ -20,6 +20,6 @@ pxf_status pxf_colors_input(const pxf_batch_call *call, size_t input, size_t pla
     if (colors->shape[0] && colors->shape[1] != 3 && colors->shape[1] != 4)
         return pxf_fail(PXF_ERROR_ARGUMENT,
                         "%s has rows of %d numbers; they must have 3 for RGB, or 4 for RGBA",
-                        pxf_input_name(&call->node->op->info, input), colors->shape[1]);
+                        pxf_batch_call_input_name(call, input), colors->shape[1]);
     return PXF_OK;
 }

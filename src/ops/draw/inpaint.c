@@ -24,9 +24,12 @@ static const pxf_arg_info inpaint_args[] = {
      PXF_DEFAULT(3), .per_sample = true},
 };
 
-static pxf_status read_mask(const pxf_batch_call *call, size_t place, pxf_array *mask) {
-    PXF_TRY(pxf_masks_input(call, 1, place, 1, mask));
-    return mask->shape[0] ? PXF_OK : pxf_fail(PXF_ERROR_ARGUMENT, "mask is empty");
+static pxf_status read_job(const pxf_batch_call *call, size_t place, const pxf_value *args,
+                           void *jobs) {
+    pxf_inpaint_job *job = (pxf_inpaint_job *)jobs + place;
+    job->radius = (int32_t)lrint(args->numbers[0]);
+    PXF_TRY(pxf_masks_input(call, 1, place, 1, &job->mask));
+    return job->mask.shape[0] ? PXF_OK : pxf_fail(PXF_ERROR_ARGUMENT, "mask is empty");
 }
 
 static pxf_status run_job(void *jobs, size_t place) {
@@ -34,19 +37,10 @@ static pxf_status run_job(void *jobs, size_t place) {
 }
 
 static pxf_status fill(const pxf_batch_call *call, pxf_inpaint_job *jobs, pxf_batch *canvas) {
-    for (size_t place = 0; place < call->count; place++) {
-        if (!call->wanted[place])
-            continue;
-        pxf_value room[PXF_MAX_ARGS];
-        const pxf_value *args = NULL;
-        PXF_TRY(pxf_batch_call_args(call, place, room, &args));
-        jobs[place].image = canvas->samples[place].image;
-        jobs[place].radius = (int32_t)lrint(args->numbers[0]);
-        if (read_mask(call, place, &jobs[place].mask) != PXF_OK) {
-            pxf_prefix_error("sample %zu", place);
-            return PXF_ERROR_ARGUMENT;
-        }
-    }
+    PXF_TRY(pxf_batch_call_visit(call, read_job, jobs));
+    for (size_t place = 0; place < call->count; place++)
+        if (call->wanted[place])
+            jobs[place].image = canvas->samples[place].image;
     return call->context->gpu ? pxf_inpaint_on_gpu(call, jobs, canvas)
                               : pxf_batch_run_each(call, run_job, jobs);
 }

@@ -34,11 +34,6 @@ PXF_SPECIALISED void find_owners(const pxf_array *masks, int32_t y, int32_t widt
     }
 }
 
-static bool is_dense_rgb(const pxf_image *image) {
-    return image->dtype == PXF_UINT8 && image->shape.channels == 3 && image->stride_x == 3 &&
-           image->stride_c == 1;
-}
-
 enum {
     STRIDE = 16, /* owners that are compared at once */
 };
@@ -75,7 +70,7 @@ PXF_SPECIALISED void overlay_rows(const pxf_task *task) {
         tints[i] = pxf_make_tint(task, i);
     for (int32_t y = 0; y < shape.height; y++) {
         find_owners(masks, y, shape.width, owners);
-        if (is_dense_rgb(&task->in) && is_dense_rgb(&task->out))
+        if (pxf_is_packed_rgb(&task->in) && pxf_is_packed_rgb(&task->out))
             overlay_rgb_row(task, y, owners);
         else
             for (int32_t x = 0; x < shape.width; x++)

@@ -38,7 +38,7 @@ static pxf_status paint(const pxf_batch_call *call, drawing_reader *read, pxf_ba
 /* There is one for each shape, or else none if `may_lack`. */
 static pxf_status read_text(const pxf_batch_call *call, size_t input, size_t place, bool may_lack,
                             pxf_drawing *drawing) {
-    const char *name = pxf_input_name(&call->node->op->info, input);
+    const char *name = pxf_batch_call_input_name(call, input);
     const pxf_array *text = &drawing->text;
     PXF_TRY(pxf_array_input(call, input, place, PXF_MOST_SHAPES, &drawing->text));
     if (text->shape[0] && text->dtype != PXF_UINT8)

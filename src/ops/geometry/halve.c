@@ -1,6 +1,7 @@
 #include "ops/geometry/halve.h"
 
 #include "ops/geometry/slide.h"
+#include "ops/routine.h"
 
 PXF_IMPORT_KERNEL(halve, halve_levels, PXF_HALVE_THREADS);
 
@@ -28,21 +29,18 @@ static bool is_aligned(const pxf_image *image, uintptr_t unit) {
     return ((uintptr_t)image->data | (uintptr_t)offsets) % unit == 0;
 }
 
+static uint32_t count_blocks(const pxf_task *task) {
+    const pxf_image *out = &task->out;
+    const uint32_t rows = (uint32_t)(out->shape.height * out->shape.channels / out->stride_x);
+    return PXF_DIV_UP(rows * pxf_halve_row_threads(out), PXF_HALVE_THREADS);
+}
+
 pxf_status pxf_halve_record(pxf_work *work, pxf_mirror tasks, size_t count, bool *is_recorded) {
     const pxf_task *host = tasks.host;
     *is_recorded = true;
     for (const pxf_task *task = host; task < host + count && *is_recorded; task++)
         *is_recorded = pxf_only_halves(task) && task->in.stride_x != 2 &&
                        is_aligned(&task->in, 8) && is_aligned(&task->out, 4);
-    if (!*is_recorded)
-        return PXF_OK;
-    pxf_grid_builder grid;
-    PXF_TRY(pxf_grid_begin(work, count, &grid));
-    for (const pxf_task *task = host; task < host + count; task++) {
-        const pxf_image *out = &task->out;
-        const uint32_t rows = (uint32_t)(out->shape.height * out->shape.channels / out->stride_x);
-        pxf_grid_add(&grid, PXF_DIV_UP(rows * pxf_halve_row_threads(out), PXF_HALVE_THREADS));
-    }
-    const pxf_task_args args = {tasks.device, grid.grid};
-    return pxf_work_launch(work, &halve_levels, args.grid.blocks, &args, sizeof args);
+    return *is_recorded ? pxf_record_per_task(work, &halve_levels, count_blocks, tasks, count)
+                        : PXF_OK;
 }

@@ -7,15 +7,9 @@ PXF_IMPORT_KERNEL(move_bytes, move_bytes, PXF_STRIP_THREADS);
 PXF_IMPORT_KERNEL(move, move_widening, PXF_MOVE_THREADS);
 PXF_IMPORT_KERNEL(move, move_wide, PXF_MOVE_THREADS);
 
-static pxf_status record(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder grid;
-    PXF_TRY(pxf_grid_begin(work, count, &grid));
-    for (const pxf_task *task = tasks.host; task < (pxf_task *)tasks.host + count; task++)
-        pxf_grid_add(&grid,
-                     (uint32_t)PXF_DIV_UP(task->out.shape.height * task->out.shape.width,
-                                          pxf_move_block_pixels(pxf_dtype_size(task->in.dtype))));
-    const pxf_task_args args = {tasks.device, grid.grid};
-    return pxf_work_launch(work, kernel, args.grid.blocks, &args, sizeof args);
+static uint32_t count_blocks(const pxf_task *task) {
+    return (uint32_t)PXF_DIV_UP(task->out.shape.height * task->out.shape.width,
+                                pxf_move_block_pixels(pxf_dtype_size(task->in.dtype)));
 }
 
 static pxf_status record_bytes(pxf_work *work, pxf_mirror tasks, size_t count) {
@@ -23,11 +17,11 @@ static pxf_status record_bytes(pxf_work *work, pxf_mirror tasks, size_t count) {
 }
 
 static pxf_status record_widening(pxf_work *work, pxf_mirror tasks, size_t count) {
-    return record(work, &move_widening, tasks, count);
+    return pxf_record_per_task(work, &move_widening, count_blocks, tasks, count);
 }
 
 static pxf_status record_wide(pxf_work *work, pxf_mirror tasks, size_t count) {
-    return record(work, &move_wide, tasks, count);
+    return pxf_record_per_task(work, &move_wide, count_blocks, tasks, count);
 }
 
 static bool only_moves(const pxf_axis *axis, int32_t read) {

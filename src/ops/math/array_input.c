@@ -1,7 +1,7 @@
 #include "ops/math/array_input.h"
 
 static const char *name_of(const pxf_batch_call *call, size_t input) {
-    return pxf_input_name(&call->node->op->info, input);
+    return pxf_batch_call_input_name(call, input);
 }
 
 static pxf_status take(const pxf_batch_call *call, size_t input, size_t place, int32_t ndim,

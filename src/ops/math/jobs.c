@@ -190,13 +190,7 @@ pxf_status pxf_jobs_run_on_gpu(const pxf_jobs *jobs, pxf_stream stream,
     pxf_status status = use_batches(jobs, &work);
     if (status == PXF_OK)
         status = record(context, jobs, &work);
-    if (status == PXF_OK)
-        status = pxf_work_submit(&work, NULL);
-    if (status == PXF_OK)
-        status = pxf_staging_fence(&staging);
-    pxf_work_release(&work);
-    pxf_staging_release(&staging);
-    return status;
+    return pxf_work_finish(&work, status);
 }
 
 pxf_status pxf_launch_begin(const pxf_jobs *jobs, pxf_work *work, pxf_launch_builder *builder) {

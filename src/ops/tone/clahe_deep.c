@@ -24,13 +24,12 @@ static pxf_status run_on_cpu(const pxf_task *task) {
     return PXF_OK;
 }
 
+static uint32_t count_curves(const pxf_task *task) {
+    return (uint32_t)pxf_clahe_curves(task);
+}
+
 pxf_status pxf_record_curves(pxf_work *work, pxf_kernel *kernel, pxf_mirror tasks, size_t count) {
-    pxf_grid_builder curves;
-    PXF_TRY(pxf_grid_begin(work, count, &curves));
-    for (size_t i = 0; i < count; i++)
-        pxf_grid_add(&curves, (uint32_t)pxf_clahe_curves((const pxf_task *)tasks.host + i));
-    const pxf_task_args args = {tasks.device, curves.grid};
-    return pxf_work_launch(work, kernel, args.grid.blocks, &args, sizeof args);
+    return pxf_record_per_task(work, kernel, count_curves, tasks, count);
 }
 
 PXF_IMPORT_KERNEL(clahe_deep, clahe_deep_curves, PXF_CLAHE_THREADS);

@@ -65,11 +65,6 @@ PXF_INLINE bool pxf_is_within(int32_t position, int32_t size) {
     return (uint32_t)position < (uint32_t)size;
 }
 
-PXF_INLINE bool pxf_is_packed_rgb(const pxf_image *image) {
-    return image->dtype == PXF_UINT8 && image->shape.channels == 3 && image->stride_c == 1 &&
-           image->stride_x == 3;
-}
-
 /* The position whose value padding repeats. With a constant, it stays outside. */
 PXF_INLINE int32_t pxf_fold(int32_t position, int32_t size, pxf_padding_mode mode) {
     if (mode == PXF_PAD_CONSTANT || pxf_is_within(position, size))
